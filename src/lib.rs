@@ -1,1 +1,30 @@
+#![doc = include_str!("../README.md")]
 
+mod ecs;
+mod error;
+mod geometry;
+mod grid;
+mod layer;
+mod layout;
+mod path;
+mod route;
+mod scene;
+mod search;
+
+pub use error::{MAX_CELLS, MAX_RADIUS, MAX_SIDE};
+#[doc(inline)]
+pub use prelude::*;
+
+/// Everything that a game needs: `use bevy_navgrid::prelude::*`.
+pub mod prelude {
+    #[cfg(feature = "gizmos")]
+    pub use crate::ecs::PathGizmos;
+    pub use crate::ecs::{
+        Obstacle, ObstacleWarning, PathRequest, PathStatusChanged, PathTarget, PathfindingPlugin,
+        PathfindingSettings, PathfindingStats, PathfindingSystems,
+    };
+    pub use crate::error::{GridError, ObstacleError, PathError};
+    pub use crate::grid::{NavGrid, ObstacleId};
+    pub use crate::path::{NavPath, PartialReason, PathOptions, PathStatus};
+    pub use crate::search::{CellPath, Neighbors};
+}

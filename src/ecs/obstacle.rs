@@ -1,0 +1,222 @@
+//! Keeps the grid's obstacles in step with the tagged colliders.
+
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
+use bevy::platform::time::Instant;
+use bevy::prelude::*;
+use bevy_rapier2d::prelude::{
+    Collider, ColliderDisabled, ColliderScale, RigidBody, RigidBodyDisabled, Sensor,
+};
+
+use super::poses::place;
+use super::request::{PathRequest, Ticket};
+use super::stats::PathfindingStats;
+use crate::error::ObstacleError;
+use crate::geometry::Placed;
+use crate::grid::{NavGrid, ObstacleId};
+use crate::path::NavPath;
+
+/// Makes paths go round the entity's [`Collider`], and those of its descendants.
+///
+/// A [`Sensor`] blocks only if the tag is on the sensor itself. Nothing blocks that is disabled, or
+/// that is on or under an entity with a [`PathRequest`].
+#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
+#[reflect(Component, Default)]
+#[require(Transform)]
+pub struct Obstacle;
+
+/// Triggered, and logged, once for an obstacle whose collider is faulty.
+#[derive(EntityEvent, Clone, Copy, Debug, Reflect)]
+pub struct ObstacleWarning {
+    /// The entity that has the collider.
+    pub entity: Entity,
+    /// What is wrong with it.
+    pub error: ObstacleError,
+}
+
+#[derive(Default)]
+pub struct Tracked {
+    id: Option<ObstacleId>,
+    reported: Option<ObstacleError>,
+}
+
+/// The colliders that a grid knows about.
+pub type Colliders = EntityHashMap<Tracked>;
+
+/// The components whose coming or going can change whether and how the colliders below them block.
+type Structure = (
+    Obstacle,
+    PathRequest,
+    ChildOf,
+    Disabled,
+    RigidBody,
+    RigidBodyDisabled,
+    Collider,
+    ColliderDisabled,
+    ColliderScale,
+    Sensor,
+);
+
+/// Entities whose [`Structure`] has changed since the last sync.
+#[derive(Resource, Default)]
+pub struct Restructured(Vec<Entity>);
+
+pub fn plugin(app: &mut App) {
+    app.init_resource::<Restructured>()
+        .add_observer(
+            |on: On<Insert, Structure>, mut list: ResMut<Restructured>| list.0.push(on.entity),
+        )
+        .add_observer(
+            |on: On<Remove, Structure>, mut list: ResMut<Restructured>| list.0.push(on.entity),
+        )
+        .add_observer(|_: On<Insert, NavGrid>, mut grid: ResMut<NavGrid>| grid.await_colliders());
+}
+
+#[derive(QueryData)]
+struct Member {
+    parent: Option<&'static ChildOf>,
+    children: Option<&'static Children>,
+    transform: Option<&'static GlobalTransform>,
+    collider: Option<&'static Collider>,
+    scale: Option<&'static ColliderScale>,
+    is_tagged: Has<Obstacle>,
+    is_agent: Has<PathRequest>,
+    is_sensor: Has<Sensor>,
+    is_body: Has<RigidBody>,
+    is_disabled: Has<Disabled>,
+    collider_is_disabled: Has<ColliderDisabled>,
+    body_is_disabled: Has<RigidBodyDisabled>,
+}
+
+#[derive(SystemParam)]
+pub struct Physics<'w, 's> {
+    members: Query<'w, 's, Member>,
+    all: Query<'w, 's, Entity, With<Collider>>,
+    /// A collider with no transform follows its body, and so is looked at in every frame.
+    changed: Query<
+        'w,
+        's,
+        Entity,
+        (
+            With<Collider>,
+            Without<PathRequest>,
+            Or<(
+                Changed<Collider>,
+                Changed<GlobalTransform>,
+                Changed<ColliderScale>,
+                Without<GlobalTransform>,
+            )>,
+        ),
+    >,
+}
+
+impl Physics<'_, '_> {
+    /// The entity's collider, if it blocks paths.
+    fn obstacle(&self, entity: Entity) -> Option<Result<Placed, ObstacleError>> {
+        let own = self.members.get(entity).ok()?;
+        let collider = own.collider.filter(|_| !own.collider_is_disabled)?;
+        let (mut is_tagged, mut body) = (own.is_tagged, None);
+        let mut next = Some(entity);
+        while let Some(member) = next.and_then(|entity| self.members.get(entity).ok()) {
+            if member.is_agent || member.is_disabled {
+                return None;
+            }
+            is_tagged |= member.is_tagged && !own.is_sensor;
+            next = member.parent.map(ChildOf::parent);
+            body = body.or(member.is_body.then_some(member));
+        }
+        if !is_tagged || body.as_ref().is_some_and(|body| body.body_is_disabled) {
+            return None;
+        }
+        Some(match own.transform {
+            Some(transform) => place(collider, own.scale, transform),
+            None => {
+                let at = body
+                    .and_then(|body| body.transform.copied())
+                    .unwrap_or_default();
+                place(
+                    collider,
+                    Some(&ColliderScale::Absolute(collider.scale())),
+                    &at,
+                )
+            }
+        })
+    }
+
+    /// The given entities and all their descendants, once each.
+    fn subtrees(&self, mut pending: Vec<Entity>) -> EntityHashSet {
+        let mut seen = EntityHashSet::new();
+        while let Some(entity) = pending.pop() {
+            if seen.insert(entity)
+                && let Ok(member) = self.members.get(entity)
+            {
+                pending.extend(member.children.into_iter().flatten());
+            }
+        }
+        seen
+    }
+}
+
+pub fn sync_obstacles(
+    mut resource: ResMut<NavGrid>,
+    mut restructured: ResMut<Restructured>,
+    mut stats: ResMut<PathfindingStats>,
+    physics: Physics,
+    mut requests: Query<(&mut Ticket, &mut NavPath), Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    let began = Instant::now();
+    let grid = resource.bypass_change_detection();
+    let (was_live, revision) = (grid.is_live(), grid.revision());
+    let mut entities: Vec<Entity> = physics.changed.iter().collect();
+    entities.extend(physics.subtrees(std::mem::take(&mut restructured.0)));
+    if !was_live {
+        entities.extend(physics.all.iter().chain(grid.colliders.keys().copied()));
+        for (mut ticket, mut path) in &mut requests {
+            ticket.forget();
+            path.set_if_neq(default());
+        }
+    }
+    entities.sort_unstable();
+    entities.dedup();
+    for entity in entities {
+        if let Some(error) = track(grid, entity, physics.obstacle(entity)) {
+            warn!("obstacle {entity}: {error}");
+            commands.trigger(ObstacleWarning { entity, error });
+        }
+    }
+    grid.finish_frame();
+    if !was_live || grid.revision() != revision {
+        resource.set_changed();
+    }
+    stats.repair_time = began.elapsed();
+}
+
+/// Updates one collider in the grid. Returns a fault that has not been reported yet.
+fn track(
+    grid: &mut NavGrid,
+    entity: Entity,
+    collider: Option<Result<Placed, ObstacleError>>,
+) -> Option<ObstacleError> {
+    let Tracked { id: old, reported } = grid.colliders.remove(&entity).unwrap_or_default();
+    let outcome = collider.map(|placed| match old {
+        Some(id) => grid.replace(id, placed?).map(|()| id),
+        None => grid.insert(placed?),
+    });
+    let id = outcome.and_then(Result::ok);
+    if let (Some(old), None) = (old, id) {
+        grid.delete(old);
+    }
+    let fault = match outcome? {
+        Ok(id) => grid.is_oversized(id).then_some(ObstacleError::Oversized),
+        Err(error) => Some(error),
+    };
+    let tracked = Tracked {
+        id,
+        reported: fault.or(reported),
+    };
+    grid.colliders.insert(entity, tracked);
+    fault.filter(|_| fault != reported)
+}

@@ -1,0 +1,111 @@
+//! What can go wrong, and the limits that input is checked against.
+
+use bevy::prelude::*;
+use thiserror::Error;
+
+/// The most cells a grid may have: 8192 x 8192, or any other shape of that area.
+pub const MAX_CELLS: u32 = 1 << 26;
+/// The most cells along one side of a grid.
+pub const MAX_SIDE: u32 = 1 << 16;
+/// The largest agent radius, in cells.
+pub const MAX_RADIUS: f32 = 256.;
+
+/// Why a grid could not be made or edited.
+#[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]
+#[non_exhaustive]
+pub enum GridError {
+    /// The bounds have no area, or a corner that is not finite.
+    #[error("the bounds {} to {} are empty or not finite", .0.min, .0.max)]
+    InvalidBounds(Rect),
+    /// The cell size is zero, negative or not finite.
+    #[error("the cell size must be positive and finite, but is {0}")]
+    InvalidCellSize(f32),
+    /// The bounds do not hold the centre of even one cell.
+    #[error("the cell size {0} is more than twice the width or height of the bounds")]
+    CellTooLarge(f32),
+    /// The grid is past [`MAX_CELLS`] or [`MAX_SIDE`].
+    #[error(
+        "{columns} x {rows} is too many cells: the limit is {MAX_CELLS} in all and {MAX_SIDE} a side"
+    )]
+    TooManyCells {
+        /// The columns that the bounds and cell size ask for.
+        columns: u64,
+        /// The rows that the bounds and cell size ask for.
+        rows: u64,
+    },
+    /// The bounds are so many cells from the origin that `f32` positions cannot resolve a cell.
+    #[error(
+        "the bounds are too far from the origin for f32 positions to resolve cells of size {0}"
+    )]
+    TooFarFromOrigin(f32),
+    /// The cell is not in the grid.
+    #[error("cell {0} is outside the grid")]
+    CellOutside(IVec2),
+}
+
+/// What is wrong with a collider. Except where a variant says otherwise, it is left off the grid.
+#[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]
+#[non_exhaustive]
+pub enum ObstacleError {
+    /// The position, rotation or scale is NaN or infinite.
+    #[error("its position, rotation or scale is not finite")]
+    InvalidPose,
+    /// The scale is zero on some axis. Rapier cannot place such a collider, even if the axis is z.
+    #[error("its scale is zero on one axis")]
+    ZeroScale,
+    /// A dimension of the shape is NaN or infinite.
+    #[error("its shape has a dimension that is not finite")]
+    InvalidShape,
+    /// The shape is a custom parry shape.
+    #[error("custom shapes are not supported")]
+    UnsupportedShape,
+    /// The shape reaches more than 10¹² cells from the grid.
+    #[error("it reaches more than 1e12 cells from the grid")]
+    TooLarge,
+    /// The shape is over 10,000 times the size of the grid. It still blocks what it covers.
+    #[error("it is over 10,000 times the size of the grid, and blocks all that it covers")]
+    Oversized,
+    /// The id belongs to an obstacle that has been removed.
+    #[error("there is no such obstacle")]
+    Unknown,
+}
+
+/// Why there is no path at all.
+#[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]
+#[non_exhaustive]
+pub enum PathError {
+    /// The grid has not seen the colliders yet. It is first built in `PostStartup`, and a newly
+    /// inserted one in the next `PostUpdate`.
+    #[error("the grid has not been built from the colliders yet")]
+    NotBuilt,
+    /// The plugin was given settings that make no grid.
+    #[error("there is no grid: {0}")]
+    InvalidGrid(GridError),
+    /// The start is NaN or infinite.
+    #[error("the start {0} is not finite")]
+    InvalidStart(Vec2),
+    /// The goal is NaN or infinite.
+    #[error("the goal {0} is not finite")]
+    InvalidGoal(Vec2),
+    /// The radius is negative, NaN or past [`MAX_RADIUS`].
+    #[error("the radius must be from 0 to {MAX_RADIUS} cells, but is {0} world units")]
+    InvalidRadius(f32),
+    /// The range is negative or NaN.
+    #[error("the range must be zero or more, but is {0}")]
+    InvalidRange(f32),
+    /// The target entity is despawned or disabled, or has no transform.
+    #[error("the target {0} does not exist, is disabled or has no transform")]
+    TargetMissing(Entity),
+    /// The start is in or against an obstacle, or outside, with no way to free ground.
+    #[error("no free ground can be reached from the start without crossing a wall")]
+    StartEnclosed,
+    /// A cell given to a cell query is outside the grid.
+    #[error("cell {0} is outside the grid")]
+    CellOutside(IVec2),
+    /// A cell given to a cell query is blocked for the agent.
+    #[error("cell {0} is blocked")]
+    CellBlocked(IVec2),
+    /// No chain of free cells joins the start to the goal.
+    #[error("the goal cannot be reached from the start")]
+    Unreachable,
+}

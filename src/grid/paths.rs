@@ -1,0 +1,202 @@
+//! Path queries: checks what is asked, and converts between the world and grid space.
+
+use bevy::math::DVec2;
+use bevy::prelude::*;
+
+use super::NavGrid;
+use super::layers::class_of;
+use crate::error::{MAX_RADIUS, PathError};
+use crate::geometry::{Convex, Placed};
+use crate::path::{NavPath, PathOptions, PathStatus};
+use crate::route::{Earlier, Effort, FAR_OUTSIDE, Goal, Planner, Route, Zone};
+use crate::search::CellPath;
+
+/// Everything that a path depends on, apart from the grid.
+#[derive(Clone, PartialEq)]
+pub struct Question {
+    pub start: Vec2,
+    pub goal: Vec2,
+    /// The shape that a range is measured to, in place of `goal`.
+    pub target: Option<Placed>,
+    pub options: PathOptions,
+}
+
+impl NavGrid {
+    /// Finds a path on the spot. `options` is a radius, or a [`PathOptions`].
+    ///
+    /// A goal that can't be reached is no error: the path's status is then
+    /// [`Partial`](PathStatus::Partial), and it ends as near as the agent can get.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_navgrid::prelude::*;
+    /// let grid = NavGrid::from_tiles(Vec2::ZERO, UVec2::new(9, 9), 16., |c| c.x == 4 && c.y < 7)?;
+    /// let path = grid.find_path(Vec2::new(8., 8.), Vec2::new(136., 8.), 6.)?;
+    /// assert_eq!(path.status(), PathStatus::Complete);
+    /// assert!(path.points().iter().any(|point| point.y >= 7. * 16. + 6.));
+    /// # Ok::<(), BevyError>(())
+    /// ```
+    pub fn find_path(
+        &self,
+        start: Vec2,
+        goal: Vec2,
+        options: impl Into<PathOptions>,
+    ) -> Result<NavPath, PathError> {
+        let (target, options) = (None, options.into());
+        let question = Question {
+            start,
+            goal,
+            target,
+            options,
+        };
+        self.answer(&question, None).map(|(path, _)| path)
+    }
+
+    /// Finds the optimal path between two free cells, for games that move from cell to cell.
+    /// The options' `smooth` and `range` play no part.
+    pub fn find_cell_path(
+        &self,
+        start: IVec2,
+        goal: IVec2,
+        options: impl Into<PathOptions>,
+    ) -> Result<CellPath, PathError> {
+        let options = options.into();
+        let planner = self.planner(&options)?;
+        for cell in [start, goal] {
+            if !self.scene.layout.has_cell(cell) {
+                return Err(PathError::CellOutside(cell));
+            }
+            if !planner.layer.is_open(cell) {
+                return Err(PathError::CellBlocked(cell));
+            }
+        }
+        let path = planner
+            .connects(start, goal)
+            .then(|| planner.search(start, &[goal]));
+        path.flatten().ok_or(PathError::Unreachable)
+    }
+
+    /// Checks that the grid can answer for a radius, and returns the radius in cells.
+    pub(crate) fn radius_in_cells(&self, radius: f32) -> Result<f64, PathError> {
+        self.ready()?;
+        let cells = self.scene.layout.cells(radius);
+        let is_valid = (0. ..=f64::from(MAX_RADIUS)).contains(&cells);
+        is_valid
+            .then_some(cells)
+            .ok_or(PathError::InvalidRadius(radius))
+    }
+
+    /// The class of a radius, if answering for it means building a layer first.
+    pub(crate) fn missing_layer(&self, radius: f32) -> Option<usize> {
+        let class = class_of(self.radius_in_cells(radius).ok()?);
+        (!self.layers.has(class)).then_some(class)
+    }
+
+    pub(crate) fn planner<'a>(
+        &'a self,
+        options: &'a PathOptions,
+    ) -> Result<Planner<'a>, PathError> {
+        let radius = self.radius_in_cells(options.radius)?;
+        let class = self.layers.get(&self.scene, class_of(radius));
+        Ok(Planner {
+            scene: &self.scene,
+            layer: &class.layer,
+            landmarks: class.landmarks.as_ref(),
+            options,
+            reach: radius + self.scene.layout.skin,
+            effort: default(),
+        })
+    }
+
+    /// A finite point in grid space, brought in to a distance at which arithmetic still works.
+    pub(super) fn locate(&self, point: Vec2) -> Option<DVec2> {
+        let layout = &self.scene.layout;
+        let located = layout.to_grid(point);
+        let inside = located.max(DVec2::ZERO).min(layout.extent);
+        point.is_finite().then(|| match located == inside {
+            true => located,
+            false => inside + (located - inside).clamp_length_max(FAR_OUTSIDE),
+        })
+    }
+
+    pub(crate) fn answer(
+        &self,
+        question: &Question,
+        earlier: Option<&Earlier>,
+    ) -> Result<(NavPath, Effort), PathError> {
+        self.radius_in_cells(question.options.radius)?;
+        let start = self
+            .locate(question.start)
+            .ok_or(PathError::InvalidStart(question.start))?;
+        let goal = self.goal(question)?;
+        let planner = self.planner(&question.options)?;
+        let from = planner.footing(start)?;
+        let route = planner.plan(from, &goal, earlier);
+        let path = self.publish(&route, (start, question.start), (goal.point, question.goal));
+        Ok((path, planner.effort.get()))
+    }
+
+    fn goal(&self, question: &Question) -> Result<Goal, PathError> {
+        let layout = &self.scene.layout;
+        let point = self
+            .locate(question.goal)
+            .ok_or(PathError::InvalidGoal(question.goal))?;
+        let Some(range) = question.options.range else {
+            return Ok(Goal { point, zone: None });
+        };
+        if range.is_nan() || range < 0. {
+            return Err(PathError::InvalidRange(range));
+        }
+        let range = layout.cells(range).min(2. * FAR_OUTSIDE);
+        let parts = question
+            .target
+            .as_ref()
+            .and_then(|target| target.parts(layout).ok());
+        let zone = match parts.filter(|parts| !parts.is_empty()) {
+            Some(parts) => {
+                // Touching a body is as near to it as an agent can get.
+                let range = range.max(layout.cells(question.options.radius) + 3. * layout.skin);
+                Zone { parts, range }
+            }
+            None => Zone {
+                parts: vec![Convex::new([point], 0.)],
+                range,
+            },
+        };
+        let zone = (zone.range > layout.skin).then_some(zone);
+        Ok(Goal { point, zone })
+    }
+
+    /// Brings a route into world space. Each end is given in both spaces, to come out exact.
+    pub(super) fn publish(
+        &self,
+        route: &Route,
+        start: (DVec2, Vec2),
+        goal: (DVec2, Vec2),
+    ) -> NavPath {
+        let layout = &self.scene.layout;
+        let steps_out = route.points[0] != start.0;
+        let to_world = |&point: &DVec2| match point {
+            _ if point == start.0 => start.1,
+            _ if point == goal.0 => goal.1,
+            _ => layout
+                .to_world(point)
+                .clamp(layout.bounds.min, layout.bounds.max),
+        };
+        let convert = |points: &[DVec2]| {
+            let first = steps_out.then_some(start.1);
+            first
+                .into_iter()
+                .chain(points.iter().map(to_world))
+                .collect()
+        };
+        NavPath {
+            status: route
+                .shortfall
+                .map_or(PathStatus::Complete, PathStatus::Partial),
+            points: convert(&route.points),
+            grid_points: convert(&route.grid_points),
+            steps_out,
+        }
+    }
+}

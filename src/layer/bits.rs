@@ -1,0 +1,161 @@
+//! A bit for each cell, in rows that can be scanned 64 cells at a time.
+
+use std::ops::Range;
+
+use bevy::math::{IRect, IVec2};
+
+/// Cells along the side of a block: one word wide and as many rows high.
+pub const BLOCK: i32 = 64;
+
+/// Rows of bits end to end, with a border of padding that is at least one cell wide all round.
+#[derive(Clone, PartialEq)]
+pub struct Bits {
+    pub words: Vec<u64>,
+    /// Words in a row.
+    pub stride: usize,
+    pub size: IVec2,
+}
+
+impl Bits {
+    /// Every word, the padding included, starts as `word`.
+    pub fn new(size: IVec2, word: u64) -> Self {
+        let stride = (size.x / BLOCK + 1) as usize;
+        Self {
+            words: vec![word; (size.y as usize + 2) * stride + 2],
+            stride,
+            size,
+        }
+    }
+
+    /// The position of a cell's bit. The cell may be one step outside the grid.
+    #[inline(always)]
+    pub fn index(&self, cell: IVec2) -> usize {
+        (((cell.y + 1) as usize * self.stride + 1) * 64).wrapping_add_signed(cell.x as isize)
+    }
+
+    /// The position of the word for row `y` of a column of blocks.
+    #[inline(always)]
+    pub fn word_index(&self, column: i32, y: i32) -> usize {
+        (y + 1) as usize * self.stride + 1 + column as usize
+    }
+
+    #[inline(always)]
+    pub fn word(&self, column: i32, y: i32) -> u64 {
+        self.words[self.word_index(column, y)]
+    }
+
+    #[inline(always)]
+    pub fn at(&self, index: usize) -> bool {
+        self.words[index / 64] >> (index % 64) & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn get(&self, cell: IVec2) -> bool {
+        self.at(self.index(cell))
+    }
+
+    /// How many steps from `index` the next set bit is, going up if `sign` is 1 and down if -1.
+    /// There must be one.
+    #[inline(always)]
+    pub fn scan(&self, index: usize, sign: i32) -> i32 {
+        if sign > 0 {
+            let mut word = index / 64;
+            let mut bits = self.words[word] & (!1 << (index % 64));
+            while bits == 0 {
+                word += 1;
+                bits = self.words[word];
+            }
+            (word * 64 + bits.trailing_zeros() as usize - index) as i32
+        } else {
+            let mut word = index / 64;
+            let mut bits = self.words[word] & !(!0 << (index % 64));
+            while bits == 0 {
+                word -= 1;
+                bits = self.words[word];
+            }
+            (index - word * 64 - bits.ilog2() as usize) as i32
+        }
+    }
+
+    /// Sets or clears the cells of a rectangle, whose maximum is exclusive.
+    #[inline]
+    pub fn fill(&mut self, cells: IRect, value: bool) {
+        if cells.is_empty() {
+            return;
+        }
+        for column in cells.min.x / BLOCK..(cells.max.x - 1) / BLOCK + 1 {
+            let from = (cells.min.x - column * BLOCK).max(0);
+            let to = (cells.max.x - column * BLOCK).min(BLOCK);
+            let mask = !0 >> (BLOCK - (to - from)) << from;
+            for y in cells.min.y..cells.max.y {
+                let index = self.word_index(column, y);
+                let word = &mut self.words[index];
+                *word = if value { *word | mask } else { *word & !mask };
+            }
+        }
+    }
+
+    /// Blocks along each axis.
+    pub fn blocks(&self) -> IVec2 {
+        (self.size + BLOCK - 1) / BLOCK
+    }
+
+    /// The rows of a block that are in the grid.
+    pub fn rows(&self, block: IVec2) -> Range<i32> {
+        block.y * BLOCK..((block.y + 1) * BLOCK).min(self.size.y)
+    }
+
+    /// Copies a block into `other`, in which rows and columns have changed places.
+    pub fn transpose_block(&self, block: IVec2, other: &mut Self) {
+        let mut square = [0; 64];
+        for (word, y) in square.iter_mut().zip(self.rows(block)) {
+            *word = self.word(block.x, y);
+        }
+        if square != [0; 64] && square != [!0; 64] {
+            transpose(&mut square);
+        }
+        for (word, x) in square.into_iter().zip(other.rows(IVec2::new(0, block.x))) {
+            let index = other.word_index(block.y, x);
+            other.words[index] = word;
+        }
+    }
+}
+
+/// Transposes a square of bits by swapping ever smaller off-diagonal quarters.
+fn transpose(square: &mut [u64; 64]) {
+    let mut mask = !0 >> 32;
+    for width in [32, 16, 8, 4, 2, 1] {
+        for group in square.chunks_exact_mut(2 * width) {
+            let (low, high) = group.split_at_mut(width);
+            for (low, high) in low.iter_mut().zip(high) {
+                let swapped = (*low >> width ^ *high) & mask;
+                *low ^= swapped << width;
+                *high ^= swapped;
+            }
+        }
+        mask ^= mask << (width / 2);
+    }
+}
+
+/// Each run of set bits in a word, as a mask.
+pub fn runs(mut word: u64) -> impl Iterator<Item = u64> {
+    std::iter::from_fn(move || {
+        let run = word & !word.wrapping_add(word & word.wrapping_neg());
+        word ^= run;
+        (run != 0).then_some(run)
+    })
+}
+
+/// The points of a rectangle whose maximum is exclusive, row by row.
+pub fn each_in(rect: IRect) -> impl Iterator<Item = IVec2> {
+    (rect.min.y..rect.max.y)
+        .flat_map(move |y| (rect.min.x..rect.max.x).map(move |x| IVec2::new(x, y)))
+}
+
+/// The blocks that a rectangle of cells, which must not be empty, touches.
+pub fn blocks_under(cells: IRect) -> impl Iterator<Item = IVec2> {
+    each_in(IRect {
+        min: cells.min / BLOCK,
+        max: (cells.max - 1) / BLOCK + 1,
+    })
+}

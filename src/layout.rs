@@ -1,0 +1,98 @@
+//! Where the cells lie in the world.
+//!
+//! Everything behind the public API works in *grid space*: `f64` coordinates in which a cell is
+//! one unit wide and the bounds' minimum corner is the origin.
+
+use bevy::math::{DVec2, IVec2, Rect, Vec2};
+
+use crate::error::{GridError, MAX_CELLS, MAX_SIDE};
+
+/// The least gap, in cells, that is kept between an agent and an obstacle.
+const MIN_SKIN: f64 = 0.005;
+/// The most cells between the world's origin and the bounds. `f32` steps are an eighth of a cell here.
+const MAX_OFFSET: f64 = (1 << 20) as f64;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Layout {
+    pub bounds: Rect,
+    pub cell_size: f32,
+    /// Columns and rows. The last of each may stick out of the bounds.
+    pub size: IVec2,
+    /// The columns and rows whose centres are within the bounds.
+    pub usable: IVec2,
+    /// The bounds' maximum corner, in grid space.
+    pub extent: DVec2,
+    /// The gap kept round obstacles, in cells. It absorbs the rounding of paths to `f32`.
+    pub skin: f64,
+}
+
+impl Layout {
+    pub fn new(bounds: Rect, cell_size: f32) -> Result<Self, GridError> {
+        if !(cell_size > 0. && cell_size.is_finite()) {
+            return Err(GridError::InvalidCellSize(cell_size));
+        }
+        if !bounds.min.is_finite() || !bounds.max.is_finite() || bounds.is_empty() {
+            return Err(GridError::InvalidBounds(bounds));
+        }
+        let cell = f64::from(cell_size);
+        let extent = (bounds.max.as_dvec2() - bounds.min.as_dvec2()) / cell;
+        let offset = f64::from(bounds.min.abs().max(bounds.max.abs()).max_element()) / cell;
+        let rounding = offset * f64::from(f32::EPSILON);
+        // Bounds meant as a whole number of cells must not gain a column from rounding.
+        let size = (extent - (2. * rounding).min(0.25)).ceil();
+        if size.max_element() > f64::from(MAX_SIDE) || size.x * size.y > f64::from(MAX_CELLS) {
+            let (columns, rows) = (size.x as u64, size.y as u64);
+            return Err(GridError::TooManyCells { columns, rows });
+        }
+        if extent.min_element() < 0.5 {
+            return Err(GridError::CellTooLarge(cell_size));
+        }
+        if offset > MAX_OFFSET {
+            return Err(GridError::TooFarFromOrigin(cell_size));
+        }
+        Ok(Self {
+            bounds,
+            cell_size,
+            size: size.as_ivec2(),
+            usable: (extent + 0.5).min(size).as_ivec2(),
+            extent,
+            skin: MIN_SKIN.max(rounding),
+        })
+    }
+
+    pub fn to_grid(self, point: Vec2) -> DVec2 {
+        (point.as_dvec2() - self.bounds.min.as_dvec2()) / f64::from(self.cell_size)
+    }
+
+    pub fn to_world(self, point: DVec2) -> Vec2 {
+        (point * f64::from(self.cell_size) + self.bounds.min.as_dvec2()).as_vec2()
+    }
+
+    /// A world length, in cells.
+    pub fn cells(&self, length: f32) -> f64 {
+        f64::from(length) / f64::from(self.cell_size)
+    }
+
+    /// A length in cells, in world units.
+    pub fn units(&self, cells: f64) -> f32 {
+        (cells * f64::from(self.cell_size)) as f32
+    }
+
+    pub fn contains(&self, point: DVec2) -> bool {
+        point.cmpge(DVec2::ZERO).all() && point.cmple(self.extent).all()
+    }
+
+    pub fn has_cell(&self, cell: IVec2) -> bool {
+        cell.cmpge(IVec2::ZERO).all() && cell.cmplt(self.size).all()
+    }
+
+    /// The cell that holds a grid-space point, or the nearest one.
+    pub fn cell_at(&self, point: DVec2) -> IVec2 {
+        point.as_ivec2().clamp(IVec2::ZERO, self.size - 1)
+    }
+}
+
+/// The centre of a cell, in grid space.
+pub fn center(cell: IVec2) -> DVec2 {
+    cell.as_dvec2() + 0.5
+}

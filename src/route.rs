@@ -1,0 +1,188 @@
+//! Turns a start and a goal into a finished route: step out, link, search, smooth.
+
+mod link;
+mod smoothing;
+mod steady;
+mod step_out;
+mod zone;
+
+use std::cell::Cell;
+
+use bevy::math::{DVec2, IVec2};
+
+pub use steady::Earlier;
+pub use step_out::{FAR_OUTSIDE, crosses_wall};
+pub use zone::Zone;
+
+use crate::error::PathError;
+use crate::layer::Layer;
+use crate::layout::center;
+use crate::path::{PartialReason, PathOptions};
+use crate::scene::Scene;
+use crate::search::{CellPath, Goals, Landmarks, search};
+use smoothing::Smoother;
+
+/// The steps of work that a cast counts for, where queueing a cell in a search is one.
+const CAST_STEPS: u64 = 2;
+
+#[derive(Clone, PartialEq)]
+pub struct Goal {
+    pub point: DVec2,
+    /// Where it is enough to get to.
+    pub zone: Option<Zone>,
+}
+
+/// A path in grid space, from free ground on.
+pub struct Route {
+    pub points: Vec<DVec2>,
+    /// The same path before smoothing.
+    pub grid_points: Vec<DVec2>,
+    /// Why it ends short of the goal.
+    pub shortfall: Option<PartialReason>,
+}
+
+/// The work done for one request.
+#[derive(Clone, Copy, Default)]
+pub struct Effort {
+    pub steps: u64,
+    pub searches: u32,
+}
+
+/// Answers questions for one kind of agent.
+pub struct Planner<'a> {
+    pub scene: &'a Scene,
+    pub layer: &'a Layer,
+    pub landmarks: Option<&'a Landmarks>,
+    pub options: &'a PathOptions,
+    /// The agent's radius and the skin, in cells.
+    pub reach: f64,
+    pub effort: Cell<Effort>,
+}
+
+impl Planner<'_> {
+    fn spend(&self, steps: u64, searches: u32) {
+        self.effort.update(|effort| Effort {
+            steps: effort.steps + steps,
+            searches: effort.searches + searches,
+        });
+    }
+
+    fn is_clear(&self, a: DVec2, b: DVec2) -> bool {
+        self.spend(CAST_STEPS, 0);
+        self.scene.is_clear(a, b, self.reach)
+    }
+
+    /// `start` itself if the agent fits there, or else the place that it steps out to.
+    pub fn footing(&self, start: DVec2) -> Result<DVec2, PathError> {
+        if self.scene.fits(start, self.reach) {
+            return Ok(start);
+        }
+        self.spend(16 * CAST_STEPS, 0);
+        step_out::step_out(self.scene, start, self.reach).ok_or(PathError::StartEnclosed)
+    }
+
+    /// Finds the route from a point at which the agent fits.
+    pub fn plan(&self, from: DVec2, goal: &Goal, earlier: Option<&Earlier>) -> Route {
+        if let Some(route) = earlier.and_then(|earlier| self.resume(earlier, from)) {
+            return route;
+        }
+        let (grid_points, shortfall) = match self.reach_goal(from, goal) {
+            Ok(points) => (points, None),
+            Err(reason) => (self.approach(from, goal.point), Some(reason)),
+        };
+        let fresh = Route {
+            points: self.finish(&grid_points, goal),
+            grid_points,
+            shortfall,
+        };
+        match earlier {
+            Some(earlier) => self.prefer_earlier(earlier, fresh, goal),
+            None => fresh,
+        }
+    }
+
+    /// The cheapest path from a free cell to one of `goals`.
+    pub fn search(&self, start: IVec2, goals: &[IVec2]) -> Option<CellPath> {
+        let (neighbors, goals) = (self.options.neighbors, Goals::new(goals));
+        let (path, steps) = search(self.layer, self.landmarks, neighbors, start, &goals);
+        self.spend(steps, 1);
+        path
+    }
+
+    /// The unsmoothed way to the goal, or the reason that there is none.
+    fn reach_goal(&self, from: DVec2, goal: &Goal) -> Result<Vec<DVec2>, PartialReason> {
+        let layout = &self.scene.layout;
+        let target = match &goal.zone {
+            Some(zone) if zone.contains(from) => return Ok(vec![from, from]),
+            Some(zone) => zone.entry(from, layout.skin),
+            None => goal.point,
+        };
+        let fits = self.scene.fits(target, self.reach);
+        if fits && self.options.smooth && self.is_clear(from, target) {
+            return Ok(vec![from, target]);
+        }
+        let mut has_room = fits;
+        if let Some(zone) = &goal.zone {
+            let cells = self.zone_cells(zone);
+            has_room |= !cells.is_empty();
+            if let Some(path) = self.search_any(from, &cells) {
+                let end = zone.entry(center(path.end()), layout.skin);
+                return Ok(self.join(from, &path, end));
+            }
+        }
+        if fits
+            && let Some((start, end)) = self.link_pair(from, target)
+            && let Some(path) = self.search(start, &[end])
+        {
+            return Ok(self.join(from, &path, target));
+        }
+        Err(match (has_room, layout.contains(goal.point)) {
+            (true, _) => PartialReason::SealedOff,
+            (false, true) => PartialReason::GoalBlocked,
+            (false, false) => PartialReason::GoalOutside,
+        })
+    }
+
+    /// The cheapest path from a point to whichever of some free cells can be reached.
+    fn search_any(&self, from: DVec2, cells: &[IVec2]) -> Option<CellPath> {
+        let from_cell = |start: IVec2| {
+            let reachable = cells.iter().filter(|&&cell| self.connects(start, cell));
+            let goals: Vec<IVec2> = reachable.copied().collect();
+            (!goals.is_empty()).then(|| self.search(start, &goals))?
+        };
+        from_cell(self.link(from)?).or_else(|| self.links(from).into_iter().find_map(from_cell))
+    }
+
+    /// The unsmoothed way to the reachable cell centre that is closest to `point`.
+    fn approach(&self, from: DVec2, point: DVec2) -> Vec<DVec2> {
+        let ends = self.links(from).into_iter().map(|start| {
+            let closest = self.layer.closest(self.layer.region(start), point);
+            let gaps = closest.iter().map(|&cell| center(cell).distance(point));
+            (gaps.fold(f64::INFINITY, f64::min), start, closest)
+        });
+        let best = ends.min_by(|a, b| a.0.total_cmp(&b.0));
+        match best.and_then(|(_, start, closest)| self.search(start, &closest)) {
+            Some(path) => self.join(from, &path, center(path.end())),
+            None => vec![from, from],
+        }
+    }
+
+    /// Smooths a clear path if that is wanted, and stops it once it is within range.
+    fn finish(&self, points: &[DVec2], goal: &Goal) -> Vec<DVec2> {
+        let mut points = if self.options.smooth {
+            let mut smoother = Smoother::new(self.scene, self.reach);
+            let points = smoother.smooth(points);
+            self.spend(smoother.casts * CAST_STEPS, 0);
+            points
+        } else {
+            points.to_vec()
+        };
+        if let Some(zone) = &goal.zone {
+            zone.trim(&mut points, self.scene.layout.skin);
+        }
+        if let [only] = points[..] {
+            points.push(only);
+        }
+        points
+    }
+}

@@ -1,0 +1,218 @@
+//! Pulls a path taut round the obstacles' real shapes.
+//!
+//! Each bend in turn is replaced by the shortest way between its neighbours, found by casting a ray
+//! as wide as the agent and swinging it past whatever it hits. Only segments that a cast has found
+//! clear are ever put in, so a bend that can't be improved is simply kept.
+
+use std::ops::ControlFlow;
+
+use bevy::math::DVec2;
+
+use crate::geometry::{Ray, Tangent, length};
+use crate::scene::{Part, Scene};
+
+/// The most that a bend stands off from the arc that it goes round, in cells.
+const MAX_SLACK: f64 = 0.12;
+/// The most casts spent on replacing one bend.
+const MAX_CASTS: u32 = 2048;
+/// A replacement that is longer by less than this many cells shows that a bend is already taut.
+const NEARLY: f64 = 0.1;
+
+#[derive(Clone, Copy)]
+struct Bend {
+    at: DVec2,
+    /// The centre of the arc that it was made to go round, and that arc's radius: positive if the
+    /// path passes to the left.
+    around: Option<(DVec2, f64)>,
+}
+
+impl Bend {
+    fn loose(at: DVec2) -> Self {
+        Self { at, around: None }
+    }
+}
+
+pub struct Smoother<'a> {
+    scene: &'a Scene,
+    reach: f64,
+    /// The share of the room that moving obstacles ask for which they get.
+    courtesy: f64,
+    /// The bends of the latest way round.
+    found: Vec<Bend>,
+    pub casts: u64,
+}
+
+impl<'a> Smoother<'a> {
+    pub fn new(scene: &'a Scene, reach: f64) -> Self {
+        Self {
+            scene,
+            reach,
+            courtesy: 0.,
+            found: Vec::new(),
+            casts: 0,
+        }
+    }
+
+    /// Smooths a clear path. Its ends stay as they are.
+    pub fn smooth(&mut self, points: &[DVec2]) -> Vec<DVec2> {
+        self.courtesy = 0.;
+        let mut path = self.tighten(points.iter().copied().map(Bend::loose).collect());
+        if self.scene.has_moving_parts() && self.give_room(&mut path) {
+            self.courtesy = 1.;
+            path = self.tighten(path);
+        }
+        path.into_iter().map(|bend| bend.at).collect()
+    }
+
+    fn tighten(&mut self, mut ahead: Vec<Bend>) -> Vec<Bend> {
+        let mut patience = 64 + 32 * ahead.len();
+        let mut path: Vec<Bend> = Vec::with_capacity(ahead.len());
+        ahead.reverse();
+        while let Some(&next) = ahead.last() {
+            match path[..] {
+                [.., before, bend] if patience > 0 && self.shorten(before.at, bend, next.at) => {
+                    patience -= 1;
+                    path.pop();
+                    ahead.extend(self.found.iter().rev());
+                }
+                _ => path.extend(ahead.pop()),
+            }
+        }
+        path
+    }
+
+    /// Looks for a shorter way from `from` to `to` than by `bend`, and leaves it in `found`.
+    fn shorten(&mut self, from: DVec2, bend: Bend, to: DVec2) -> bool {
+        let chord = Ray::new(from, to);
+        let side = 1_f64.copysign(chord.local(bend.at).y);
+        if let Some((pivot, radius)) = bend.around
+            && radius * side > 0.
+            && chord.local(pivot).y * side + radius.abs() > self.scene.layout.skin / 2.
+        {
+            return false;
+        }
+        let old = from.distance(bend.at) + bend.at.distance(to);
+        // In a tight spot, bends must keep closer to their arcs.
+        for slack in [1., 0.25, 0.025] {
+            if let Some(new) = self.go_round(chord, side, slack, old + NEARLY) {
+                return self.found.is_empty() || new < old - 1e-6;
+            }
+        }
+        false
+    }
+
+    /// Finds a clear way along `chord` that passes what is in the way on one side, and is no longer
+    /// than `limit`. Leaves its bends in `found` and returns its length.
+    fn go_round(&mut self, chord: Ray, side: f64, slack: f64, limit: f64) -> Option<f64> {
+        let to = chord.end();
+        let (mut ray, mut aim, mut spent) = (chord, None::<Bend>, 0.);
+        self.found.clear();
+        for _ in 0..MAX_CASTS {
+            self.casts += 1;
+            match (self.widest_hit(&ray, side, &chord), aim) {
+                (ControlFlow::Break(()), _) => return None,
+                (ControlFlow::Continue(None), None) => return Some(spent + ray.length),
+                (ControlFlow::Continue(None), Some(bend)) => {
+                    self.found.push(bend);
+                    (spent, aim) = (spent + ray.length, None);
+                    ray = Ray::new(bend.at, to);
+                }
+                (ControlFlow::Continue(Some(tangent)), _) => {
+                    // Going on past the touching point makes a polygon that is outside the arc.
+                    let slack = (0.02 + 0.06 * tangent.radius).min(MAX_SLACK) * slack;
+                    let overshoot = (slack * (2. * tangent.radius + slack)).sqrt();
+                    ray = tangent.ray;
+                    ray.length += overshoot.min(0.6 * ray.end().distance(to));
+                    let at = ray.end();
+                    if spent + ray.length + at.distance(to) > limit
+                        || !self.scene.layout.contains(at)
+                    {
+                        return None;
+                    }
+                    let around = Some((tangent.pivot, tangent.radius * side));
+                    aim = Some(Bend { at, around });
+                }
+            }
+        }
+        None
+    }
+
+    /// Of the tangents to all that a ray hits, the one that turns furthest to one side. Breaks if
+    /// there is no way past on that side.
+    fn widest_hit(&self, ray: &Ray, side: f64, ends: &Ray) -> ControlFlow<(), Option<Tangent>> {
+        let margin = 0.4 * self.scene.layout.skin;
+        let (mut widest, mut least_cosine) = (None, f64::INFINITY);
+        let stuck = self.scene.along(ray, self.reach, |part| {
+            let reach = self.reach + self.room(part, ends.from, ends.end());
+            if part.shape.hits(ray, reach) {
+                let Some(tangent) = part.shape.tangent(ray, side, reach + margin) else {
+                    return ControlFlow::Break(());
+                };
+                let cosine = tangent.ray.direction.dot(ray.direction);
+                if cosine < least_cosine {
+                    (widest, least_cosine) = (Some(tangent), cosine);
+                }
+            }
+            ControlFlow::Continue(())
+        });
+        stuck.map_or(ControlFlow::Continue(widest), ControlFlow::Break)
+    }
+
+    /// The room that a part gets on a stretch of path: no more than the stretch's ends leave it.
+    #[inline(always)]
+    fn room(&self, part: &Part, from: DVec2, to: DVec2) -> f64 {
+        let wanted = f64::from(part.room) * self.courtesy;
+        if wanted == 0. {
+            return 0.;
+        }
+        let gap = part.shape.distance(from).min(part.shape.distance(to));
+        wanted
+            .min(gap - self.reach - self.scene.layout.skin)
+            .max(0.)
+    }
+
+    /// Swings the path wide of moving obstacles, where there is space to. Returns whether it did.
+    fn give_room(&mut self, path: &mut Vec<Bend>) -> bool {
+        let (start, goal) = (path[0].at, path[path.len() - 1].at);
+        let (mut index, mut changed) = (0, false);
+        while index + 1 < path.len() {
+            let leg = Ray::new(path[index].at, path[index + 1].at);
+            self.casts += 1;
+            self.courtesy = 1.;
+            let crowding = self.scene.along(&leg, self.reach, |part| {
+                let room = self.room(part, start, goal);
+                match room > 0. && part.shape.hits(&leg, self.reach + room / 2.) {
+                    true => ControlFlow::Break((part.shape.clone(), room)),
+                    false => ControlFlow::Continue(()),
+                }
+            });
+            let Some((shape, room)) = crowding else {
+                index += 1;
+                continue;
+            };
+            let roomy = self.reach + room;
+            let is_outside = |&i: &usize| shape.distance(path[i].at) >= roomy;
+            let first = (0..=index).rfind(is_outside).unwrap_or(0);
+            let last = (index + 1..path.len())
+                .find(is_outside)
+                .unwrap_or(path.len() - 1);
+            let (enter, exit) = shape.span(&leg, roomy).unwrap_or_default();
+            let (_, away) = shape.separation(leg.at(enter.midpoint(exit).clamp(0., leg.length)));
+            let side = 1_f64.copysign(leg.direction.perp_dot(away));
+            let stretch: Vec<DVec2> = path[first..=last].iter().map(|bend| bend.at).collect();
+            let chord = Ray::new(path[first].at, path[last].at);
+            index = last;
+            for courtesy in [1., 0.4] {
+                self.courtesy = courtesy;
+                let limit = length(&stretch) + 4. * room * courtesy;
+                if self.go_round(chord, side, 1., limit).is_some() {
+                    index = first + self.found.len() + 1;
+                    path.splice(first + 1..last, self.found.iter().copied());
+                    changed = true;
+                    break;
+                }
+            }
+        }
+        changed
+    }
+}

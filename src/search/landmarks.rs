@@ -1,0 +1,187 @@
+//! Precomputed distances that steer the search.
+//!
+//! If a landmark is 100 from one cell and 30 from another, the two are at least 70 apart, which
+//! says far more than the straight line does where there are walls between. The bound stays true
+//! while obstacles are only added.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use bevy::math::{IVec2, Vec4};
+use bevy::tasks::futures_lite::future::yield_now;
+use petgraph::unionfind::UnionFind;
+
+use super::Goals;
+use super::corners::Corners;
+use super::goals::FEW;
+use crate::layer::Bits;
+
+/// Landmarks in each connected region, in groups of four.
+const GROUPS: usize = 4;
+/// Distances are cut off where `f32` stops holding every whole number. They remain lower bounds.
+const FAR: u32 = 1 << 24;
+/// The steps of work, each about ten nanoseconds, between two pauses of a build.
+const SLICE: u32 = 2000;
+
+/// A corner's distance to each landmark.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Distances([Vec4; GROUPS]);
+
+impl Distances {
+    const FAR: Self = Self([Vec4::splat(FAR as f32); GROUPS]);
+
+    #[inline(always)]
+    fn zip(self, other: Self, combine: impl Fn(Vec4, Vec4) -> Vec4) -> Self {
+        Self(std::array::from_fn(|i| combine(self.0[i], other.0[i])))
+    }
+}
+
+pub struct Landmarks {
+    corners: Corners,
+    table: Vec<Distances>,
+}
+
+/// The range of the goals' distances to each landmark.
+pub struct Bearing<'a> {
+    landmarks: &'a Landmarks,
+    low: Distances,
+    high: Distances,
+}
+
+impl Bearing<'_> {
+    /// A lower bound on the cost from a cell to the nearest goal, if the cell is a known corner.
+    #[inline(always)]
+    pub fn distance(&self, cell: IVec2) -> Option<u64> {
+        let here = &self.landmarks.table[self.landmarks.corners.number(cell)?];
+        let gap = |i: usize| (self.low.0[i] - here.0[i]).max(here.0[i] - self.high.0[i]);
+        let widest = (0..GROUPS).map(gap).fold(Vec4::ZERO, Vec4::max);
+        Some(widest.max_element() as i32 as u64)
+    }
+}
+
+/// Pauses a build at counted steps, so that it takes the same frames on every machine.
+#[derive(Default)]
+pub struct Pace(u32);
+
+impl Pace {
+    pub async fn work(&mut self, steps: u32) {
+        self.0 += steps;
+        if self.0 >= SLICE {
+            self.0 = 0;
+            yield_now().await;
+        }
+    }
+}
+
+/// The corner graph, as each corner's range in one list of neighbours and costs.
+struct Graph {
+    starts: Vec<usize>,
+    edges: Vec<(u32, u32)>,
+}
+
+impl Landmarks {
+    /// Builds the table for the given free cells. Each poll does one slice of the work.
+    ///
+    /// Gives nothing where corners are so dense that the table would pass six bytes a cell: there
+    /// the straight line is nearly as good a guide.
+    pub async fn build(open: Bits) -> Option<Self> {
+        let pace = &mut Pace::default();
+        let allowance = (open.size.x as usize * open.size.y as usize * 6).max(1 << 16);
+        let (corners, cells) = Corners::new(open, pace).await;
+        if cells.is_empty() || cells.len() * size_of::<Distances>() > allowance {
+            return None;
+        }
+
+        let mut graph = Graph {
+            starts: vec![0],
+            edges: Vec::new(),
+        };
+        let mut regions = UnionFind::<u32>::new(cells.len());
+        for (number, &cell) in cells.iter().enumerate() {
+            let work = corners.neighbors(cell, |other, cost| {
+                graph.edges.push((other as u32, cost as u32));
+                regions.union(number as u32, other as u32);
+            });
+            graph.starts.push(graph.edges.len());
+            pace.work(work * 2).await;
+        }
+        let regions = regions.into_labeling();
+
+        // Each landmark is the corner of its region that is furthest from those before it.
+        let mut table = vec![Distances::FAR; cells.len()];
+        let mut remoteness = graph.distances(&regions, &vec![0; cells.len()], pace).await;
+        for landmark in 0..GROUPS * 4 {
+            let distances = graph.distances(&regions, &remoteness, pace).await;
+            for (corner, &distance) in distances.iter().enumerate() {
+                table[corner].0[landmark / 4][landmark % 4] = distance as f32;
+                if landmark == 0 || distance < remoteness[corner] {
+                    remoteness[corner] = distance;
+                }
+                pace.work(1).await;
+            }
+        }
+        Some(Self { corners, table })
+    }
+
+    /// Measures the goals against the landmarks, unless there are too many for that to pay.
+    pub fn bearing(&self, goals: &Goals) -> Option<Bearing<'_>> {
+        if goals.cells().len() > FEW {
+            return None;
+        }
+        let (mut low, mut high) = (Distances::FAR, Distances([Vec4::ZERO; GROUPS]));
+        for &goal in goals.cells() {
+            let mut distances = Distances::FAR;
+            match self.corners.number(goal) {
+                Some(corner) => distances = self.table[corner],
+                None => {
+                    self.corners.neighbors(goal, |corner, cost| {
+                        let cost = cost as u32 as f32;
+                        distances = distances.zip(self.table[corner], |a, b| a.min(b + cost));
+                    });
+                }
+            }
+            low = low.zip(distances, Vec4::min);
+            high = high.zip(distances, Vec4::max);
+        }
+        let landmarks = self;
+        Some(Bearing {
+            landmarks,
+            low,
+            high,
+        })
+    }
+}
+
+impl Graph {
+    /// Every corner's distance from the corner of its region that has the highest score.
+    async fn distances(&self, regions: &[u32], scores: &[u32], pace: &mut Pace) -> Vec<u32> {
+        let mut best = regions.to_vec();
+        for (corner, &region) in regions.iter().enumerate() {
+            if scores[corner] > scores[best[region as usize] as usize] {
+                best[region as usize] = corner as u32;
+            }
+        }
+        let mut distances = vec![FAR; regions.len()];
+        let mut heap = BinaryHeap::new();
+        for root in (0..regions.len()).filter(|&corner| regions[corner] as usize == corner) {
+            distances[best[root] as usize] = 0;
+            heap.push(Reverse(u64::from(best[root])));
+            while let Some(Reverse(key)) = heap.pop() {
+                let (distance, corner) = ((key >> 32) as u32, key as u32 as usize);
+                if distance > distances[corner] {
+                    continue;
+                }
+                let edges = &self.edges[self.starts[corner]..self.starts[corner + 1]];
+                for &(other, cost) in edges {
+                    if distance + cost < distances[other as usize] {
+                        distances[other as usize] = distance + cost;
+                        heap.push(Reverse(u64::from(distance + cost) << 32 | u64::from(other)));
+                    }
+                }
+                pace.work(8 + edges.len() as u32 / 4).await;
+            }
+        }
+        distances
+    }
+}

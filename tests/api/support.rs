@@ -1,0 +1,5 @@
+//! What the tests share: a headless app, a judge of clearance, and random worlds.
+
+pub mod app;
+pub mod judge;
+pub mod random;
