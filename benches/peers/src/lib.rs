@@ -1,0 +1,9 @@
+//! Maps, pathfinders and measuring tools shared by the `peers` and `scenes` benchmarks.
+
+pub mod check;
+pub mod course;
+pub mod generate;
+pub mod map;
+pub mod measure;
+pub mod solvers;
+pub mod trial;
