@@ -24,6 +24,27 @@ pub struct Tangent {
     pub radius: f64,
 }
 
+impl Tangent {
+    /// The line from `from` that passes a circle on the left if `side` is 1, or the right if -1.
+    pub fn new(from: DVec2, pivot: DVec2, radius: f64, side: f64) -> Self {
+        let offset = pivot - from;
+        let squared = offset.length_squared();
+        let (length, direction) = if squared > radius * radius {
+            let length = (squared - radius * radius).sqrt();
+            let turned = offset * length + offset.perp() * (side * radius);
+            (length, turned / squared)
+        } else {
+            (0., offset.perp().normalize_or_zero() * side)
+        };
+        let ray = Ray {
+            from,
+            direction,
+            length,
+        };
+        Self { ray, pivot, radius }
+    }
+}
+
 impl Convex {
     /// Takes vertices in either winding.
     pub fn new(vertices: impl IntoIterator<Item = DVec2>, rounding: f64) -> Self {
@@ -142,28 +163,14 @@ impl Convex {
         let mut widest: Option<Tangent> = None;
         let mut least_cosine = f64::INFINITY;
         for &pivot in &self.vertices {
-            let offset = pivot - ray.from;
-            if ray.direction.perp_dot(offset) * side <= -radius {
+            if ray.local(pivot).y * side <= -radius {
                 continue;
             }
-            let squared = offset.length_squared();
-            let (length, direction) = if squared > radius * radius {
-                let length = (squared - radius * radius).sqrt();
-                let turned = offset * length + offset.perp() * (side * radius);
-                (length, turned / squared)
-            } else {
-                (0., offset.perp().normalize_or_zero() * side)
-            };
-            let cosine = ray.direction.dot(direction);
-            if cosine < least_cosine && ray.direction.perp_dot(direction) * side > 0. {
-                least_cosine = cosine;
-                let from = ray.from;
-                let ray = Ray {
-                    from,
-                    direction,
-                    length,
-                };
-                widest = Some(Tangent { ray, pivot, radius });
+            let tangent = Tangent::new(ray.from, pivot, radius, side);
+            let turned = tangent.ray.direction;
+            let cosine = ray.direction.dot(turned);
+            if cosine < least_cosine && ray.direction.perp_dot(turned) * side > 0. {
+                (widest, least_cosine) = (Some(tangent), cosine);
             }
         }
         widest

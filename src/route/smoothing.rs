@@ -117,7 +117,17 @@ impl<'a> Smoother<'a> {
                     (spent, aim) = (spent + ray.length, None);
                     ray = Ray::new(bend.at, to);
                 }
-                (ControlFlow::Continue(Some(tangent)), _) => {
+                (ControlFlow::Continue(Some(mut tangent)), _) => {
+                    // Having to turn outwards means that an earlier leg cut inside this obstacle.
+                    while let Some(last) = self.found.last() {
+                        let before = self.found.iter().nth_back(1).map_or(chord.from, |b| b.at);
+                        if (last.at - before).perp_dot(tangent.ray.direction) * side <= 0. {
+                            break;
+                        }
+                        spent -= before.distance(last.at);
+                        self.found.pop();
+                        tangent = Tangent::new(before, tangent.pivot, tangent.radius, side);
+                    }
                     // Going on past the touching point makes a polygon that is outside the arc.
                     let slack = (0.02 + 0.06 * tangent.radius).min(MAX_SLACK) * slack;
                     let overshoot = (slack * (2. * tangent.radius + slack)).sqrt();
