@@ -38,8 +38,8 @@ fn main() -> Result<()> {
             .for_each(|section| println!("  {:<12} {}", section.name, section.about));
         return Ok(());
     }
-    if let Some(threads) = arguments.opt_value_from_str(sections::threads::CHILD_OPTION)? {
-        return sections::threads::child(threads);
+    if let Some(workers) = arguments.opt_value_from_str(sections::threads::CHILD_OPTION)? {
+        return sections::threads::child(workers);
     }
     let source = Source {
         dir: arguments.opt_value_from_str("--dir")?,

@@ -23,9 +23,11 @@ pub const SECTION: Section = Section {
     run,
 };
 
-/// Task pools are set up once for a process, so each thread count runs in a child that is given this option.
-pub const CHILD_OPTION: &str = "--solve-on-threads";
+/// Task pools are set up once for a process, so each pool size runs in a child that is given this option.
+pub const CHILD_OPTION: &str = "--compute-workers";
 
+/// Workers in the compute pool. With none, the main thread does everything. One is Bevy's default on two cores.
+const WORKERS: [&str; 3] = ["0", "1", "2"];
 const REQUESTS: usize = 4000;
 const ROUNDS: usize = 3;
 
@@ -33,17 +35,17 @@ fn run(context: &mut Context) -> Result<()> {
     println!(
         "  Whole frames until {REQUESTS} requests are answered, median of {ROUNDS} processes each."
     );
-    let mut times = [Vec::new(), Vec::new()];
+    let mut times = WORKERS.map(|_| Vec::new());
     let mut outcomes = Vec::new();
     for _ in 0..ROUNDS {
-        for (threads, times) in ["1", "2"].into_iter().zip(&mut times) {
+        for (workers, times) in WORKERS.into_iter().zip(&mut times) {
             let output = Command::new(env::current_exe()?)
-                .args([CHILD_OPTION, threads])
+                .args([CHILD_OPTION, workers])
                 .stderr(Stdio::inherit())
                 .output()?;
             ensure!(
                 output.status.success(),
-                "the run on {threads} threads ended with {}",
+                "the run with {workers} workers ended with {}",
                 output.status
             );
             let line = String::from_utf8(output.stdout)?;
@@ -56,27 +58,27 @@ fn run(context: &mut Context) -> Result<()> {
     }
     outcomes.dedup();
     ensure!(outcomes.len() == 1, "the runs disagree: {outcomes:?}");
-    let [one, two] = times.map(|times| Samples::from_iter(times).median());
-    println!(
-        "  one thread {}, two {}; every run gave {}",
-        duration(one),
-        duration(two),
-        outcomes[0]
+    let times = times.map(|times| Samples::from_iter(times).median());
+    let [alone, one, two] = times.map(duration);
+    println!("  main thread alone {alone}, with one worker {one}, with two {two}");
+    println!("  every run gave {}", outcomes[0]);
+    let [alone, one, two] = times;
+    context.verdicts.at_least(
+        "main thread and one worker, times the speed of one thread",
+        alone / one,
+        1.7,
     );
-    context
-        .verdicts
-        .at_least("two threads, times the speed of one", one / two, 1.7);
+    context.verdicts.at_least(
+        "a pool of two workers, times the speed of one thread",
+        alone / two,
+        1.7,
+    );
     Ok(())
 }
 
 /// Prints the seconds that the burst took, then what came of it.
-pub fn child(threads: usize) -> Result<()> {
-    // The thread that waits for a pool's tasks runs them too, so it counts as one.
-    ComputeTaskPool::get_or_init(|| {
-        TaskPoolBuilder::new()
-            .num_threads(threads.saturating_sub(1))
-            .build()
-    });
+pub fn child(workers: usize) -> Result<()> {
+    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(workers).build());
     let field = Field::standard();
     let mut places = field.places(AGENT_RADIUS)?;
     let mut app = bare_app(&field, 0);
