@@ -54,7 +54,7 @@ const HUD: HudPlugin = HudPlugin {
         ("timer", 7),
         ("length", 8),
         ("solve time", 11),
-        ("status", 55),
+        ("status", 59),
     ],
     controls: &[
         ("Drag", "move"),
@@ -116,7 +116,7 @@ fn main() -> AppExit {
             HUD,
         ))
         .insert_resource(playlist)
-        .add_systems(Startup, (spawn_cubes, thicken_path))
+        .add_systems(Startup, spawn_cubes)
         .add_systems(
             Update,
             (
@@ -125,7 +125,7 @@ fn main() -> AppExit {
                 add_or_remove_obstacle.run_if(action_just_pressed(Action::AddOrRemove)),
                 toggle_timer.run_if(action_just_pressed(Action::ToggleTimer)),
                 change_request,
-                show_grid,
+                style_gizmos,
                 (show_settings, show_result),
             )
                 .chain(),
@@ -151,12 +151,6 @@ fn spawn_cubes(mut commands: Commands) {
         cube(palette::BLUE),
         PathRequest::to_entity(end).with_radius(12.),
     ));
-}
-
-fn thicken_path(mut gizmos: ResMut<GizmoConfigStore>) {
-    let (config, _) = gizmos.config_mut::<PathGizmos>();
-    config.line.width = 4.;
-    config.line.joints = GizmoLineJoint::Round(4);
 }
 
 fn change_level(actions: Single<&ActionState<Action>>, mut playlist: ResMut<Playlist>) {
@@ -243,19 +237,21 @@ fn change_request(actions: Single<&ActionState<Action>>, mut request: Single<&mu
     }
 }
 
-/// Overlays the grid, the cells that are blocked at the current radius, and the unsmoothed path.
-fn show_grid(
+/// Draws a bold path or, with finer lines, the grid, its blocked cells and the unsmoothed path too.
+fn style_gizmos(
     actions: Single<&ActionState<Action>>,
     request: Single<&PathRequest>,
-    mut shown: Local<bool>,
+    mut grid_shown: Local<bool>,
     mut gizmos: ResMut<GizmoConfigStore>,
 ) {
-    *shown ^= actions.just_pressed(&Action::ToggleGrid);
-    let (_, overlay) = gizmos.config_mut::<PathGizmos>();
+    *grid_shown ^= actions.just_pressed(&Action::ToggleGrid);
+    let (config, overlay) = gizmos.config_mut::<PathGizmos>();
+    config.line.width = if *grid_shown { 2. } else { 4. };
+    config.line.joints = GizmoLineJoint::Round(4);
     overlay.radius = request.radius.unwrap_or_default();
-    overlay.grid = shown.then_some(palette::TEXT.with_alpha(0.02));
-    overlay.blocked = shown.then_some(palette::SAND.with_alpha(0.4));
-    overlay.grid_path = (*shown && request.smooth).then_some(palette::TEXT.with_alpha(0.5));
+    overlay.grid = grid_shown.then_some(palette::TEXT.with_alpha(0.015));
+    overlay.blocked = grid_shown.then_some(palette::SAND.with_alpha(0.7));
+    overlay.grid_path = (*grid_shown && request.smooth).then_some(palette::TEXT.with_alpha(0.5));
 }
 
 fn show_settings(
@@ -269,7 +265,7 @@ fn show_settings(
         (false, Neighbors::Four) => "4 neighbors",
         (false, Neighbors::Eight) => "8 neighbors",
     };
-    hud.show("level", format!("{:.15}", playlist.name()));
+    hud.show("level", format!("{:.14}", playlist.name()));
     hud.show("path", path);
     hud.show("radius", request.radius.unwrap_or_default());
     match settings.repath_interval {

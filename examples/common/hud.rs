@@ -107,6 +107,5 @@ fn text(words: &str, size: f32, color: Color) -> impl Bundle + use<> {
         Text::new(words),
         TextFont::from_font_size(size),
         TextColor(color),
-        TextLayout::no_wrap(),
     )
 }
