@@ -1,13 +1,19 @@
 //! Shades the ground that an agent sweeps along its path, to show its clearance.
 
-use bevy::prelude::*;
+use bevy::{asset::AssetEventSystems, camera::visibility::NoFrustumCulling, prelude::*};
 use bevy_navgrid::prelude::*;
 
 use super::palette::{self, layer};
 
 /// Shades the path of every request that has a radius.
 pub fn plugin(app: &mut App) {
-    app.add_systems(PostUpdate, redraw.after(PathfindingSystems::Solve));
+    // A mesh that changes after the asset events are sent is drawn a frame late.
+    app.add_systems(
+        PostUpdate,
+        redraw
+            .after(PathfindingSystems::Solve)
+            .before(AssetEventSystems),
+    );
 }
 
 /// The agent whose swath this mesh is.
@@ -37,7 +43,7 @@ fn redraw(
                 MeshMaterial2d(materials.add(palette::SWATH)),
                 Transform::from_xyz(0., 0., layer::MARKINGS),
                 // The mesh changes, and the bounds that culling works from would not.
-                bevy::camera::visibility::NoFrustumCulling,
+                NoFrustumCulling,
             ));
         }
     }
