@@ -24,7 +24,7 @@ open_example() {
 
 close_example() {
   if [[ -n $pid ]]; then
-    kill "$pid" 2>/dev/null || true
+    kill -KILL "$pid" 2>/dev/null || true
     wait "$pid" 2>/dev/null || true
     pid=
   fi

@@ -1,7 +1,5 @@
 //! Binds an example's actions to keys and buttons, through leafwing.
 
-use std::hash::Hash;
-
 use bevy::{prelude::*, reflect::GetTypeRegistration};
 use leafwing_input_manager::{
     buttonlike::ButtonValue, plugin::InputManagerSystem, prelude::*,
@@ -16,7 +14,7 @@ pub fn plugin<A: Actionlike + TypePath + GetTypeRegistration>(
         app.add_plugins(InputManagerPlugin::<A>::default())
             .add_systems(
                 PreUpdate,
-                (keep_quick_taps::<KeyCode>, keep_quick_taps::<MouseButton>)
+                keep_quick_taps
                     .after(InputManagerSystem::Unify)
                     .before(InputManagerSystem::Update),
             )
@@ -25,13 +23,9 @@ pub fn plugin<A: Actionlike + TypePath + GetTypeRegistration>(
     }
 }
 
-/// leafwing misses a button that goes down and up within one frame, as a tap on a touchpad can.
-/// This holds such a button down for that frame.
-fn keep_quick_taps<B: Buttonlike + Copy + Eq + Hash>(
-    buttons: Res<ButtonInput<B>>,
-    mut store: ResMut<CentralInputStore>,
-) {
-    for &button in buttons.get_just_pressed() {
-        store.update_buttonlike(button, ButtonValue::from_pressed(true));
+/// leafwing misses a key that goes down and up within one frame. This holds it down for that frame.
+fn keep_quick_taps(keys: Res<ButtonInput<KeyCode>>, mut store: ResMut<CentralInputStore>) {
+    for &key in keys.get_just_pressed() {
+        store.update_buttonlike(key, ButtonValue::from_pressed(true));
     }
 }

@@ -1,43 +1,68 @@
 //! Where the mouse points in the world, and what it points at.
 
+use std::collections::{HashMap, VecDeque};
+
 use bevy::{prelude::*, window::WindowEvent};
 use bevy_rapier2d::prelude::*;
+use leafwing_input_manager::{
+    buttonlike::ButtonValue, plugin::InputManagerSystem, user_input::updating::CentralInputStore,
+};
 
 /// How far the pointer may miss a collider and still pick it, so that thin walls are easy to hit.
 const REACH: f32 = 6.;
 
-/// Keeps [`Pointer`] up to date.
+/// Keeps [`Pointer`] up to date, in step with the mouse's actions. Needs an input plugin.
 pub fn plugin(app: &mut App) {
-    app.init_resource::<Pointer>()
-        .add_systems(PreUpdate, (locate, pick).chain());
+    app.init_resource::<Pointer>().add_systems(
+        PreUpdate,
+        (follow_mouse, pick)
+            .chain()
+            .after(InputManagerSystem::Unify)
+            .before(InputManagerSystem::Update),
+    );
 }
 
 /// The mouse in this frame.
 #[derive(Resource, Default)]
 pub struct Pointer {
-    /// Its latest position in the world, or that of the click in a frame that has one.
+    /// Its position in the world.
     pub position: Vec2,
     /// The frontmost entity with a collider there.
     pub over: Option<Entity>,
 }
 
-fn locate(
+#[derive(Default)]
+struct Mouse {
+    backlog: VecDeque<WindowEvent>,
+    pixel: Option<Vec2>,
+    buttons: HashMap<MouseButton, bool>,
+}
+
+/// Takes in the mouse's events up to the next press or release, and leaves the rest for later
+/// frames. However slow the frame, each click then counts, and counts where it was made.
+fn follow_mouse(
     mut events: MessageReader<WindowEvent>,
     camera: Single<(&Camera, &GlobalTransform)>,
-    mut cursor: Local<Option<Vec2>>,
+    mut mouse: Local<Mouse>,
+    mut store: ResMut<CentralInputStore>,
     mut pointer: ResMut<Pointer>,
 ) {
-    // A fast hand is far from where it clicked by the end of the frame.
-    let mut click = None;
-    for event in events.read() {
+    mouse.backlog.extend(events.read().cloned());
+    while let Some(event) = mouse.backlog.pop_front() {
         match event {
-            WindowEvent::CursorMoved(moved) => *cursor = Some(moved.position),
-            WindowEvent::MouseButtonInput(input) if input.state.is_pressed() => click = *cursor,
+            WindowEvent::CursorMoved(moved) => mouse.pixel = Some(moved.position),
+            WindowEvent::MouseButtonInput(input) => {
+                mouse.buttons.insert(input.button, input.state.is_pressed());
+                break;
+            }
             _ => {}
         }
     }
+    for (&button, &pressed) in &mouse.buttons {
+        store.update_buttonlike(button, ButtonValue::from_pressed(pressed));
+    }
     let (camera, camera_transform) = *camera;
-    if let Some(pixel) = click.or(*cursor)
+    if let Some(pixel) = mouse.pixel
         && let Ok(position) = camera.viewport_to_world_2d(camera_transform, pixel)
     {
         pointer.position = position;
