@@ -1,5 +1,7 @@
 //! What can go wrong, and the limits that input is checked against.
 
+use std::ops::RangeInclusive;
+
 use bevy::prelude::*;
 use thiserror::Error;
 
@@ -9,6 +11,21 @@ pub const MAX_CELLS: u32 = 1 << 26;
 pub const MAX_SIDE: u32 = 1 << 16;
 /// The largest agent radius, in cells.
 pub const MAX_RADIUS: f32 = 256.;
+
+/// The costs that ground may have. Plain ground costs 1.
+pub const COSTS: RangeInclusive<f32> = 0.01..=1e6;
+
+/// What is wrong with a cost or a kind of terrain.
+#[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]
+#[non_exhaustive]
+pub enum CostError {
+    /// The cost is not within [`COSTS`].
+    #[error("a cost must be from {min} to {max}, but is {0}", min = COSTS.start(), max = COSTS.end())]
+    InvalidCost(f32),
+    /// The kind of terrain is 64 or more.
+    #[error("a kind of terrain must be from 0 to 63, but is {0}")]
+    InvalidKind(u8),
+}
 
 /// Why a grid could not be made or edited.
 #[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]
@@ -41,6 +58,9 @@ pub enum GridError {
     /// The cell is not in the grid.
     #[error("cell {0} is outside the grid")]
     CellOutside(IVec2),
+    /// The cost given for a cell is not valid.
+    #[error("cell {0}: {1}")]
+    InvalidCost(IVec2, CostError),
 }
 
 /// What is wrong with a collider. Except where a variant says otherwise, it is left off the grid.
@@ -65,6 +85,9 @@ pub enum ObstacleError {
     /// The shape is over 10,000 times the size of the grid. It still blocks what it covers.
     #[error("it is over 10,000 times the size of the grid, and blocks all that it covers")]
     Oversized,
+    /// The collider's [`CostArea`](crate::CostArea) is not valid.
+    #[error("{0}")]
+    InvalidCost(CostError),
     /// The id belongs to an obstacle that has been removed.
     #[error("there is no such obstacle")]
     Unknown,
@@ -93,6 +116,15 @@ pub enum PathError {
     /// The range is negative or NaN.
     #[error("the range must be zero or more, but is {0}")]
     InvalidRange(f32),
+    /// One of the terrain rules is not valid.
+    #[error("in the terrain rules, {0}")]
+    InvalidRule(CostError),
+    /// A limit on cost is negative or NaN.
+    #[error("the limit on cost must be zero or more, but is {0}")]
+    InvalidLimit(f32),
+    /// The collider that a question is about is faulty.
+    #[error("the collider is faulty: {0}")]
+    InvalidCollider(ObstacleError),
     /// The target entity is despawned or disabled, or has no transform.
     #[error("the target {0} does not exist, is disabled or has no transform")]
     TargetMissing(Entity),

@@ -1,12 +1,14 @@
 //! Plane geometry in grid space. Every collider is reduced to rounded convex polygons.
 
 mod convex;
+mod cover;
 mod profile;
 mod shape;
 
 use bevy::math::{DVec2, IRect, IVec2};
 
 pub use convex::{Convex, Tangent};
+pub use cover::{centers, cover};
 pub use profile::Profile;
 pub use shape::{Placed, Pose};
 
@@ -43,6 +45,17 @@ impl Aabb {
             min: self.min.min(other.min),
             max: self.max.max(other.max),
         }
+    }
+
+    /// The boxes to redo when something goes from one place to another: one, if the two overlap.
+    pub fn merged(before: Option<Self>, after: Option<Self>) -> impl Iterator<Item = Self> {
+        let boxes = match (before, after) {
+            (Some(before), Some(after)) if before.overlaps(after) => {
+                [Some(before.union(after)), None]
+            }
+            _ => [before, after],
+        };
+        boxes.into_iter().flatten()
     }
 
     pub fn grow(self, margin: f64) -> Self {

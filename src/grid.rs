@@ -1,24 +1,28 @@
 //! [`NavGrid`]: the obstacles, the cells worked out from them, and the questions they answer.
 
 mod changes;
+mod costs;
+mod fields;
 mod layers;
 mod obstacles;
 mod paths;
+mod questions;
 mod upkeep;
 
 use bevy::prelude::*;
 
+pub use fields::DistanceField;
 pub use obstacles::ObstacleId;
 pub use paths::Question;
 pub use upkeep::Record;
 
 use crate::error::{GridError, PathError};
 use crate::geometry::Aabb;
-use crate::layer::Layer;
 use crate::layout::{Layout, center};
+use crate::path::PathOptions;
 use crate::scene::Scene;
 use changes::Changes;
-use layers::{Layers, class_of};
+use layers::Layers;
 use obstacles::Obstacles;
 
 /// The bounds of a default grid: 2048 units square round the origin.
@@ -49,6 +53,8 @@ enum Standing {
 #[derive(Default)]
 struct Edits {
     areas: Vec<Aabb>,
+    /// Where the terrain has changed.
+    terrain: Vec<Aabb>,
     added_resting: bool,
     freed_resting: bool,
 }
@@ -69,6 +75,8 @@ pub struct NavGrid {
     scene: Scene,
     #[reflect(ignore)]
     obstacles: Obstacles,
+    #[reflect(ignore)]
+    areas: costs::Areas,
     #[reflect(ignore)]
     layers: Layers,
     #[reflect(ignore)]
@@ -124,25 +132,27 @@ impl NavGrid {
             changes: Changes::new(scene.layout.size),
             scene,
             obstacles: default(),
-            layers: Layers::new(),
+            areas: default(),
+            layers: default(),
             edits: default(),
             standing: Standing::Alone,
             colliders: default(),
         }
     }
 
-    /// Changes the bounds and the cell size, as for a new level. Obstacles stay, what was set for
+    /// Changes the bounds and the cell size, as for a new level. Obstacles and areas stay, what was set for
     /// single tiles is cleared, and every request is solved again. After an error nothing has changed.
     pub fn set_layout(&mut self, bounds: Rect, cell_size: f32) -> Result<(), GridError> {
         let fresh = Self::new(bounds, cell_size)?;
         let old = std::mem::replace(self, fresh);
-        (self.obstacles, self.colliders) = (old.obstacles, old.colliders);
+        (self.obstacles, self.areas, self.colliders) = (old.obstacles, old.areas, old.colliders);
         self.standing = match old.standing {
             Standing::Live => Standing::Relaid,
             Standing::Invalid(_) => Standing::Waiting,
             other => other,
         };
         self.lay_all();
+        self.lay_all_areas();
         self.commit();
         Ok(())
     }
@@ -175,11 +185,13 @@ impl NavGrid {
         layout.has_cell(cell).then(|| layout.to_world(center(cell)))
     }
 
-    /// Whether the search may take an agent of this radius through a cell. False for a cell or radius
-    /// that is not valid, and before the grid is built.
-    pub fn is_walkable(&self, cell: IVec2, radius: f32) -> bool {
+    /// Whether the search may take an agent through a cell. `options` is a radius, or a
+    /// [`PathOptions`]. False for input that is not valid, and before the grid is built.
+    pub fn is_walkable(&self, cell: IVec2, options: impl Into<PathOptions>) -> bool {
         self.scene.layout.has_cell(cell)
-            && self.layer(radius).is_ok_and(|layer| layer.is_open(cell))
+            && self
+                .layer(&options.into())
+                .is_ok_and(|layer| layer.is_open(cell))
     }
 
     /// Whether an agent of this radius can stand at a point within the bounds, judged by the
@@ -230,14 +242,14 @@ impl NavGrid {
         Ok(())
     }
 
-    /// Builds now the tables that make searches for this radius a few times faster, and renews those
-    /// of other radii in use. Path costs are the same without them.
+    /// Builds now the tables that make searches for this kind of agent a few times faster, and renews those
+    /// of other kinds in use. Path costs are the same without them.
     ///
     /// The plugin does this by itself, a little in each frame. Call it on a grid that has no app, once
     /// the level is in place and again after removing walls. Obstacles that have been moved are left
     /// out of the tables, so they can go on moving for free.
-    pub fn precompute(&mut self, radius: f32) {
-        if self.layer(radius).is_ok() {
+    pub fn precompute(&mut self, options: impl Into<PathOptions>) {
+        if self.layer(&options.into()).is_ok() {
             self.build_landmarks(u64::MAX, u64::MAX);
         }
     }
@@ -248,11 +260,6 @@ impl NavGrid {
             .precompute(&self.scene, restless, due_by, slices);
     }
 
-    pub(crate) fn layer(&self, radius: f32) -> Result<&Layer, PathError> {
-        let class = class_of(self.radius_in_cells(radius)?);
-        Ok(&self.layers.get(&self.scene, class).layer)
-    }
-
     pub(crate) fn layout(&self) -> &Layout {
         &self.scene.layout
     }
@@ -260,11 +267,12 @@ impl NavGrid {
     /// Brings the layers up to date with the edits made so far.
     pub(crate) fn commit(&mut self) {
         let edits = std::mem::take(&mut self.edits);
+        self.repair_terrain(&edits.terrain);
         if !edits.areas.is_empty() {
-            self.layers.repair(&self.scene, &edits.areas);
+            self.layers.repair(&self.scene, &edits.areas, None);
         }
         if edits.added_resting || edits.freed_resting {
-            self.layers.outdate(edits.freed_resting);
+            self.layers.outdate(edits.freed_resting, None);
         }
     }
 }

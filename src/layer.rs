@@ -1,24 +1,23 @@
 //! The cells that are free for one class of agent radius.
 
-mod bits;
 mod lanes;
 mod raster;
 mod regions;
 
 use bevy::math::{DVec2, IRect, IVec2, Vec2Swizzles};
 
-pub use bits::{Bits, each_in, runs};
 pub use lanes::Lanes;
-pub use raster::centers;
+pub use raster::Barriers;
 pub use regions::Region;
 
-use crate::geometry::Aabb;
+use crate::bits::{self, Bits};
+use crate::geometry::{Aabb, Convex};
 use crate::scene::Scene;
 use regions::Regions;
 
+#[derive(Clone)]
 pub struct Layer {
-    /// How far, in cells, a free cell's centre is at least from every obstacle.
-    pub reach: f64,
+    pub barriers: Barriers,
     pub rows: Lanes,
     /// The same cells with x and y swapped.
     pub columns: Lanes,
@@ -26,10 +25,10 @@ pub struct Layer {
 }
 
 impl Layer {
-    pub fn new(scene: &Scene, reach: f64) -> Self {
+    pub fn new(scene: &Scene, barriers: Barriers) -> Self {
         let rows = Lanes::new(scene.layout.size);
         let mut layer = Self {
-            reach,
+            barriers,
             regions: Regions::new(&rows.open),
             rows,
             columns: Lanes::new(scene.layout.size.yx()),
@@ -42,9 +41,33 @@ impl Layer {
     /// Redoes the cells near the areas in which the scene has changed. Returns how many blocks of
     /// cells came out different.
     pub fn repair(&mut self, scene: &Scene, areas: &[Aabb]) -> usize {
+        let barriers = self.barriers;
+        let dirty = barriers.affected(scene, areas);
+        self.edit(dirty, |open, cells| {
+            barriers.redraw(open, scene, cells, |_| true)
+        })
+    }
+
+    /// A copy as it would be with more obstacles.
+    pub fn with(&self, scene: &Scene, shapes: &[Convex]) -> Self {
+        let bounds = shapes.iter().map(Convex::bounds).reduce(Aabb::union);
+        let mut layer = self.clone();
+        layer.edit(
+            self.barriers.affected(scene, bounds.as_slice()),
+            |open, cells| {
+                for shape in shapes {
+                    self.barriers.block(open, shape, cells);
+                }
+            },
+        );
+        layer
+    }
+
+    /// Draws in each rectangle, and updates all that follows from the cells that come out different.
+    fn edit(&mut self, dirty: Vec<IRect>, draw: impl Fn(&mut Bits, IRect)) -> usize {
         let open = &mut self.rows.open;
         let (mut changed, mut before) = (Vec::new(), Vec::new());
-        for cells in dirty_cells(scene, areas, self.reach) {
+        for cells in dirty {
             let rows = move |block: IVec2| {
                 (cells.min.y.max(block.y * bits::BLOCK))
                     ..cells.max.y.min((block.y + 1) * bits::BLOCK)
@@ -53,7 +76,7 @@ impl Layer {
             for block in bits::blocks_under(cells) {
                 before.extend(rows(block).map(|y| open.word(block.x, y)));
             }
-            raster::redraw(open, scene, cells, self.reach, |_| true);
+            draw(open, cells);
             let mut before = before.iter();
             changed.extend(bits::blocks_under(cells).filter(|&block| {
                 let differs = |(y, &old): (i32, &u64)| open.word(block.x, y) != old;
@@ -81,8 +104,9 @@ impl Layer {
     /// within `restless`.
     pub fn resting_cells(&self, scene: &Scene, restless: &[Aabb]) -> Bits {
         let mut open = self.rows.open.clone();
-        for cells in dirty_cells(scene, restless, self.reach) {
-            raster::redraw(&mut open, scene, cells, self.reach, |part| part.resting);
+        for cells in self.barriers.affected(scene, restless) {
+            self.barriers
+                .redraw(&mut open, scene, cells, |part| part.resting);
         }
         open
     }
@@ -97,20 +121,8 @@ impl Layer {
         self.regions.of(&self.rows.open, cell)
     }
 
-    /// The cell of a region that is closest to `point`, with those elsewhere that nearly tie.
-    pub fn closest(&self, region: Region, point: DVec2) -> Vec<IVec2> {
+    /// The cell of a region, or of any, that is closest to `point`, with those elsewhere that nearly tie.
+    pub fn closest(&self, region: Option<Region>, point: DVec2) -> Vec<IVec2> {
         self.regions.closest(&self.rows.open, region, point)
     }
-}
-
-/// The rectangles of cells to redo for the given areas: the whole grid once, if that is less.
-fn dirty_cells(scene: &Scene, areas: &[Aabb], reach: f64) -> Vec<IRect> {
-    let area = |cells: &IRect| i64::from(cells.width()) * i64::from(cells.height());
-    let whole = IRect::from_corners(IVec2::ZERO, scene.layout.usable);
-    let each = areas.iter().map(|&a| raster::affected(scene, a, reach));
-    let dirty: Vec<IRect> = each.filter(|cells| !cells.is_empty()).collect();
-    if dirty.iter().map(area).sum::<i64>() > area(&whole) {
-        return vec![whole];
-    }
-    dirty
 }

@@ -68,6 +68,11 @@ impl Layout {
         (point * f64::from(self.cell_size) + self.bounds.min.as_dvec2()).as_vec2()
     }
 
+    /// The same for a point within the bounds, which rounding must not take outside.
+    pub fn to_world_within(self, point: DVec2) -> Vec2 {
+        self.to_world(point).clamp(self.bounds.min, self.bounds.max)
+    }
+
     /// A world length, in cells.
     pub fn cells(&self, length: f32) -> f64 {
         f64::from(length) / f64::from(self.cell_size)

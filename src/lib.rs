@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod bits;
 mod ecs;
 mod error;
 mod geometry;
@@ -10,8 +11,9 @@ mod path;
 mod route;
 mod scene;
 mod search;
+mod terrain;
 
-pub use error::{MAX_CELLS, MAX_RADIUS, MAX_SIDE};
+pub use error::{COSTS, MAX_CELLS, MAX_RADIUS, MAX_SIDE};
 #[doc(inline)]
 pub use prelude::*;
 
@@ -23,8 +25,9 @@ pub mod prelude {
         Obstacle, ObstacleWarning, PathRequest, PathStatusChanged, PathTarget, PathfindingPlugin,
         PathfindingSettings, PathfindingStats, PathfindingSystems,
     };
-    pub use crate::error::{GridError, ObstacleError, PathError};
-    pub use crate::grid::{NavGrid, ObstacleId};
+    pub use crate::error::{CostError, GridError, ObstacleError, PathError};
+    pub use crate::grid::{DistanceField, NavGrid, ObstacleId};
     pub use crate::path::{NavPath, PartialReason, PathOptions, PathStatus};
     pub use crate::search::{CellPath, Neighbors};
+    pub use crate::terrain::{CostArea, Terrain, TerrainRules};
 }

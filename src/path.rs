@@ -6,6 +6,7 @@ use bevy::prelude::*;
 
 use crate::error::PathError;
 use crate::search::Neighbors;
+use crate::terrain::TerrainRules;
 
 /// The agent that a direct call on [`NavGrid`](crate::NavGrid) is about. A plain `f32` converts
 /// into the default options with that radius.
@@ -20,6 +21,8 @@ pub struct PathOptions {
     pub smooth: bool,
     /// How near to the goal is near enough. Default `None`: the goal itself.
     pub range: Option<f32>,
+    /// The kinds of terrain that cost this agent something else, or that it may not enter.
+    pub terrain: TerrainRules,
 }
 
 impl Default for PathOptions {
@@ -35,6 +38,7 @@ impl From<f32> for PathOptions {
             neighbors: Neighbors::Eight,
             smooth: true,
             range: None,
+            terrain: default(),
         }
     }
 }
@@ -94,6 +98,7 @@ pub struct NavPath {
     pub(crate) status: PathStatus,
     pub(crate) points: Vec<Vec2>,
     pub(crate) grid_points: Vec<Vec2>,
+    pub(crate) cost: f32,
     /// Whether the first segment leads from a bad start to free ground.
     pub(crate) steps_out: bool,
 }
@@ -121,6 +126,12 @@ impl NavPath {
     /// the end. A smoothed path to a goal in plain sight needs no search, and has only its ends.
     pub fn grid_points(&self) -> &[Vec2] {
         &self.grid_points
+    }
+
+    /// The length with each stretch multiplied by the cost of its ground, as it was when the path was
+    /// last solved. Stepping out from a bad start counts as plain ground.
+    pub fn cost(&self) -> f32 {
+        self.cost
     }
 
     /// The length of [`points`](Self::points), in world units.

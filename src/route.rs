@@ -15,11 +15,13 @@ pub use step_out::{FAR_OUTSIDE, crosses_wall};
 pub use zone::Zone;
 
 use crate::error::PathError;
+use crate::geometry::{Convex, Ray};
 use crate::layer::Layer;
 use crate::layout::center;
 use crate::path::{PartialReason, PathOptions};
 use crate::scene::Scene;
-use crate::search::{CellPath, Goals, Landmarks, search};
+use crate::search::{CellPath, Goals, Graph, Landmarks};
+use crate::terrain::Weights;
 use smoothing::Smoother;
 
 /// The steps of work that a cast counts for, where queueing a cell in a search is one.
@@ -37,6 +39,7 @@ pub struct Route {
     pub points: Vec<DVec2>,
     /// The same path before smoothing.
     pub grid_points: Vec<DVec2>,
+    pub cost: f64,
     /// Why it ends short of the goal.
     pub shortfall: Option<PartialReason>,
 }
@@ -53,7 +56,10 @@ pub struct Planner<'a> {
     pub scene: &'a Scene,
     pub layer: &'a Layer,
     pub landmarks: Option<&'a Landmarks>,
+    pub weights: Option<Weights<'a>>,
     pub options: &'a PathOptions,
+    /// Parts to take as obstacles, beside the scene's.
+    pub supposed: &'a [Convex],
     /// The agent's radius and the skin, in cells.
     pub reach: f64,
     pub effort: Cell<Effort>,
@@ -67,18 +73,81 @@ impl Planner<'_> {
         });
     }
 
-    fn is_clear(&self, a: DVec2, b: DVec2) -> bool {
+    pub fn graph(&self) -> Graph<'_> {
+        Graph {
+            layer: self.layer,
+            landmarks: self.landmarks,
+            weights: self.weights.as_ref(),
+            neighbors: self.options.neighbors,
+        }
+    }
+
+    /// Whether the agent can go straight from one point to another.
+    pub fn is_clear(&self, a: DVec2, b: DVec2) -> bool {
         self.spend(CAST_STEPS, 0);
+        let stays_on_open_ground =
+            |w: &Weights| w.closed.is_empty() || w.along_safely(a, b).is_finite();
         self.scene.is_clear(a, b, self.reach)
+            && self.weights.as_ref().is_none_or(stays_on_open_ground)
+            && !self
+                .supposed
+                .iter()
+                .any(|part| part.hits(&Ray::new(a, b), self.reach))
+    }
+
+    pub fn fits(&self, point: DVec2) -> bool {
+        self.scene.layout.contains(point) && self.is_clear(point, point)
+    }
+
+    /// The cost of a polyline, in cells of plain ground.
+    pub fn cost(&self, points: &[DVec2]) -> f64 {
+        let leg_cost = |leg: &[DVec2]| match &self.weights {
+            Some(weights) => weights.along(leg[0], leg[1]),
+            None => leg[0].distance(leg[1]),
+        };
+        points
+            .windows(2)
+            .map(leg_cost)
+            .fold(0., |sum, cost| sum + cost)
+    }
+
+    /// Whether nothing can be cheaper than a clear, straight line.
+    fn is_unbeatable(&self, a: DVec2, b: DVec2) -> bool {
+        let is_cheapest = |w: &Weights| w.along(a, b) <= a.distance(b) * w.cheapest_rate() + 1e-9;
+        self.weights.as_ref().is_none_or(is_cheapest)
     }
 
     /// `start` itself if the agent fits there, or else the place that it steps out to.
     pub fn footing(&self, start: DVec2) -> Result<DVec2, PathError> {
-        if self.scene.fits(start, self.reach) {
+        if self.fits(start) {
             return Ok(start);
         }
         self.spend(16 * CAST_STEPS, 0);
-        step_out::step_out(self.scene, start, self.reach).ok_or(PathError::StartEnclosed)
+        let clear = match self.scene.fits(start, self.reach) {
+            true => Some(start),
+            false => step_out::step_out(self.scene, start, self.reach),
+        };
+        let footing = clear.and_then(|clear| match self.fits(clear) {
+            true => Some(clear),
+            false => self.off_closed_ground(start, clear == start),
+        });
+        footing.ok_or(PathError::StartEnclosed)
+    }
+
+    /// Makes a route of a clear path.
+    pub fn route(
+        &self,
+        grid_points: Vec<DVec2>,
+        zone: Option<&Zone>,
+        shortfall: Option<PartialReason>,
+    ) -> Route {
+        let points = self.finish(&grid_points, zone);
+        Route {
+            cost: self.cost(&points),
+            points,
+            grid_points,
+            shortfall,
+        }
     }
 
     /// Finds the route from a point at which the agent fits.
@@ -90,11 +159,7 @@ impl Planner<'_> {
             Ok(points) => (points, None),
             Err(reason) => (self.approach(from, goal.point), Some(reason)),
         };
-        let fresh = Route {
-            points: self.finish(&grid_points, goal),
-            grid_points,
-            shortfall,
-        };
+        let fresh = self.route(grid_points, goal.zone.as_ref(), shortfall);
         match earlier {
             Some(earlier) => self.prefer_earlier(earlier, fresh, goal),
             None => fresh,
@@ -103,8 +168,7 @@ impl Planner<'_> {
 
     /// The cheapest path from a free cell to one of `goals`.
     pub fn search(&self, start: IVec2, goals: &[IVec2]) -> Option<CellPath> {
-        let (neighbors, goals) = (self.options.neighbors, Goals::new(goals));
-        let (path, steps) = search(self.layer, self.landmarks, neighbors, start, &goals);
+        let (path, steps) = self.graph().search(start, &Goals::new(goals));
         self.spend(steps, 1);
         path
     }
@@ -117,13 +181,17 @@ impl Planner<'_> {
             Some(zone) => zone.entry(from, layout.skin),
             None => goal.point,
         };
-        let fits = self.scene.fits(target, self.reach);
-        if fits && self.options.smooth && self.is_clear(from, target) {
+        let fits = self.fits(target);
+        if fits
+            && self.options.smooth
+            && self.is_clear(from, target)
+            && self.is_unbeatable(from, target)
+        {
             return Ok(vec![from, target]);
         }
         let mut has_room = fits;
         if let Some(zone) = &goal.zone {
-            let cells = self.zone_cells(zone);
+            let cells = self.zone_cells(from, zone);
             has_room |= !cells.is_empty();
             if let Some(path) = self.search_any(from, &cells) {
                 let end = zone.entry(center(path.end()), layout.skin);
@@ -144,7 +212,7 @@ impl Planner<'_> {
     }
 
     /// The cheapest path from a point to whichever of some free cells can be reached.
-    fn search_any(&self, from: DVec2, cells: &[IVec2]) -> Option<CellPath> {
+    pub fn search_any(&self, from: DVec2, cells: &[IVec2]) -> Option<CellPath> {
         let from_cell = |start: IVec2| {
             let reachable = cells.iter().filter(|&&cell| self.connects(start, cell));
             let goals: Vec<IVec2> = reachable.copied().collect();
@@ -156,7 +224,7 @@ impl Planner<'_> {
     /// The unsmoothed way to the reachable cell centre that is closest to `point`.
     fn approach(&self, from: DVec2, point: DVec2) -> Vec<DVec2> {
         let ends = self.links(from).into_iter().map(|start| {
-            let closest = self.layer.closest(self.layer.region(start), point);
+            let closest = self.layer.closest(Some(self.layer.region(start)), point);
             let gaps = closest.iter().map(|&cell| center(cell).distance(point));
             (gaps.fold(f64::INFINITY, f64::min), start, closest)
         });
@@ -168,16 +236,16 @@ impl Planner<'_> {
     }
 
     /// Smooths a clear path if that is wanted, and stops it once it is within range.
-    fn finish(&self, points: &[DVec2], goal: &Goal) -> Vec<DVec2> {
+    fn finish(&self, points: &[DVec2], zone: Option<&Zone>) -> Vec<DVec2> {
         let mut points = if self.options.smooth {
-            let mut smoother = Smoother::new(self.scene, self.reach);
+            let mut smoother = Smoother::new(self.scene, self.weights.as_ref(), self.reach);
             let points = smoother.smooth(points);
             self.spend(smoother.casts * CAST_STEPS, 0);
             points
         } else {
             points.to_vec()
         };
-        if let Some(zone) = &goal.zone {
+        if let Some(zone) = zone {
             zone.trim(&mut points, self.scene.layout.skin);
         }
         if let [only] = points[..] {

@@ -4,6 +4,7 @@ mod buckets;
 mod tiles;
 
 use std::ops::ControlFlow;
+use std::sync::OnceLock;
 
 use bevy::math::{DVec2, IVec2};
 use slab::Slab;
@@ -12,6 +13,7 @@ pub use buckets::{Buckets, Tiling};
 
 use crate::geometry::{Aabb, Convex, Ray};
 use crate::layout::{Layout, center};
+use crate::terrain::TerrainMap;
 
 /// The id of an entry that is a rectangle of wall tiles, and so is its own shape.
 const TILES: u32 = u32::MAX;
@@ -41,6 +43,8 @@ pub enum Solid<'a> {
 
 pub struct Scene {
     pub layout: Layout,
+    /// What the ground costs. Empty until that matters.
+    terrain: OnceLock<Box<TerrainMap>>,
     parts: Slab<Part>,
     buckets: Buckets,
     /// The wall tiles in each bucket. Empty until there is one.
@@ -53,6 +57,7 @@ impl Scene {
     pub fn new(layout: Layout) -> Self {
         Self {
             layout,
+            terrain: OnceLock::new(),
             parts: Slab::new(),
             buckets: Buckets::new(Tiling::new(layout.size, tiles::SIDE)),
             walls: Vec::new(),
@@ -72,6 +77,20 @@ impl Scene {
         }
         (0..scene.walls.len()).for_each(|bucket| scene.index_walls(bucket));
         scene
+    }
+
+    pub fn terrain(&self) -> Option<&TerrainMap> {
+        self.terrain.get().map(Box::as_ref)
+    }
+
+    pub fn terrain_or_plain(&self) -> &TerrainMap {
+        self.terrain
+            .get_or_init(|| Box::new(TerrainMap::new(self.layout.size)))
+    }
+
+    pub fn terrain_mut(&mut self) -> &mut TerrainMap {
+        self.terrain_or_plain();
+        self.terrain.get_mut().expect("it has just been made")
     }
 
     pub fn is_wall(&self, cell: IVec2) -> bool {

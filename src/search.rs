@@ -1,16 +1,29 @@
 //! Optimal paths over a layer's cells.
 
+mod cell_path;
 mod corners;
+mod field;
+mod flood;
 mod frontier;
 mod goals;
+mod ground;
 mod jump;
 mod landmarks;
 
 use bevy::prelude::*;
 
+pub use cell_path::CellPath;
+pub use field::Field;
 pub use goals::Goals;
-pub use jump::search;
 pub use landmarks::Landmarks;
+
+use crate::layer::Layer;
+use crate::terrain::Weights;
+use flood::{Extent, STEPS, flood};
+use ground::{Ground, Plain};
+
+/// Jump points stop paying once more than one cell in this many borders on other terrain.
+const ROUGH_SHARE: u32 = 4;
 
 /// The cost of a step along an axis, and across a diagonal. Whole numbers make ties exact, and
 /// their ratio is within three parts in ten million of the square root of two.
@@ -41,36 +54,94 @@ impl Neighbors {
     }
 }
 
-/// A path from cell to cell, as found by [`NavGrid::find_cell_path`](crate::NavGrid::find_cell_path).
-#[derive(Clone, Debug, PartialEq)]
-pub struct CellPath {
-    corners: Vec<IVec2>,
+/// The cells as one agent finds them.
+#[derive(Clone, Copy)]
+pub struct Graph<'a> {
+    pub layer: &'a Layer,
+    pub landmarks: Option<&'a Landmarks>,
+    /// `None` if all the ground is plain.
+    pub weights: Option<&'a Weights<'a>>,
+    pub neighbors: Neighbors,
 }
 
-impl CellPath {
-    /// The start, each cell at which the path turns, and the goal.
-    pub fn corners(&self) -> &[IVec2] {
-        &self.corners
+impl Graph<'_> {
+    /// Finds the cheapest path from a free cell to any of the goals, and counts the steps of work.
+    pub fn search(self, start: IVec2, goals: &Goals) -> (Option<CellPath>, u64) {
+        let cells = self.layer.rows.open.size.element_product() as u32;
+        match self.weights {
+            None => jump::search(self, Plain, start, goals),
+            Some(weights) if weights.map.summary().rough <= cells / ROUGH_SHARE => {
+                jump::search(self, weights, start, goals)
+            }
+            Some(weights) => self.search_each_cell(weights, start, goals),
+        }
     }
 
-    /// The last cell.
-    pub fn end(&self) -> IVec2 {
-        self.corners[self.corners.len() - 1]
+    fn search_each_cell<G: Ground>(
+        self,
+        ground: G,
+        start: IVec2,
+        goals: &Goals,
+    ) -> (Option<CellPath>, u64) {
+        let extent = Extent {
+            limit: u64::MAX - 1,
+            towards: Some(goals),
+            stops: true,
+        };
+        flood(
+            &self.layer.rows.open,
+            ground,
+            self.neighbors,
+            &[start],
+            extent,
+            |flooded| {
+                let path = flooded.goal.map(|(goal, cost)| {
+                    let back =
+                        |&cell: &IVec2| Some(cell - STEPS.get(usize::from(flooded.arrival(cell)))?);
+                    CellPath::through(std::iter::successors(Some(goal), back), in_cells::<G>(cost))
+                        .reversed()
+                });
+                (path, flooded.cells().len() as u64 / 2)
+            },
+        )
     }
 
-    /// Every cell of the path in order, from the start to the goal.
-    pub fn cells(&self) -> impl Iterator<Item = IVec2> {
-        let legs = self.corners.windows(2).flat_map(|leg| {
-            let offset = leg[1] - leg[0];
-            (1..=offset.abs().max_element()).map(move |step| leg[0] + offset.signum() * step)
-        });
-        self.corners.first().copied().into_iter().chain(legs)
+    /// The cost from the nearest of some free cells to each cell, up to `limit` cells. With
+    /// `towards`, only the cells on some way there within the limit are reached.
+    pub fn field(self, sources: &[IVec2], limit: f64, towards: Option<&Goals>) -> Field {
+        match self.weights {
+            None => self.field_on(Plain, sources, limit, towards),
+            Some(weights) => self.field_on(weights, sources, limit, towards),
+        }
     }
 
-    /// The length in cells: 1 for a straight step and √2 for a diagonal one.
-    pub fn length(&self) -> f32 {
-        let legs = self.corners.windows(2);
-        legs.map(|leg| (leg[1] - leg[0]).as_dvec2().length())
-            .sum::<f64>() as f32
+    fn field_on<G: Ground>(
+        self,
+        ground: G,
+        sources: &[IVec2],
+        limit: f64,
+        towards: Option<&Goals>,
+    ) -> Field {
+        let unit = STRAIGHT * G::UNIT;
+        // The margin lets a limit of 3 take in ten steps at a cost of 0.3, which is not exact.
+        let limit = ((limit + (limit * 2e-4).min(0.005)) * unit as f64) as u64;
+        let extent = Extent {
+            limit: limit.min(u64::MAX - 1),
+            towards,
+            stops: false,
+        };
+        flood(
+            &self.layer.rows.open,
+            ground,
+            self.neighbors,
+            sources,
+            extent,
+            |flooded| Field::new(&flooded, unit),
+        )
     }
+}
+
+/// A search's cost, in cells of plain ground.
+fn in_cells<G: Ground>(cost: u64) -> f32 {
+    (cost as f64 / (STRAIGHT * G::UNIT) as f64) as f32
 }

@@ -7,7 +7,8 @@ use bevy_color::{Alpha, Color, Hsla};
 
 use super::plugin::PathfindingSystems;
 use crate::grid::NavGrid;
-use crate::path::{NavPath, PathStatus};
+use crate::path::{NavPath, PathOptions, PathStatus};
+use crate::terrain::TerrainRules;
 
 /// The most rows or columns drawn. A view that takes in more shows every second, every third and so on.
 const MAX_LINES: i32 = 256;
@@ -43,8 +44,13 @@ pub struct PathGizmos {
     pub blocked: Option<Color>,
     /// Whether to stroke the free cells, in a colour for each connected region. Default false.
     pub regions: bool,
-    /// The agent radius that `blocked` and `regions` are shown for. Default 0.
+    /// Whether to stroke dear cells in orange and cheap ones in blue, more strongly the further their
+    /// cost is from 1. Default false.
+    pub costs: bool,
+    /// The radius of the agent that cells are shown for. Default 0.
     pub radius: f32,
+    /// The terrain rules of that agent. Default none.
+    pub terrain: TerrainRules,
 }
 
 impl Default for PathGizmos {
@@ -58,7 +64,9 @@ impl Default for PathGizmos {
             grid: None,
             blocked: None,
             regions: false,
+            costs: false,
             radius: 0.,
+            terrain: default(),
         }
     }
 }
@@ -111,7 +119,7 @@ fn draw_cells(
     cameras: Query<(&Camera, &GlobalTransform)>,
 ) {
     let style = gizmos.config_ext;
-    let shades_cells = style.blocked.is_some() || style.regions;
+    let shades_cells = style.blocked.is_some() || style.regions || style.costs;
     if !gizmos.config.enabled || !shades_cells && style.grid.is_none() {
         return;
     }
@@ -133,11 +141,22 @@ fn draw_cells(
             gizmos.line_2d(at(first.x, y.into()), at(end.x, y.into()), color);
         }
     }
-    let Some(Ok(layer)) = shades_cells.then(|| grid.layer(style.radius)) else {
+    let options = PathOptions {
+        terrain: style.terrain.clone(),
+        ..style.radius.into()
+    };
+    let Some(Ok(layer)) = shades_cells.then(|| grid.layer(&options)) else {
         return;
     };
+    let weights = grid
+        .weights(&options.terrain)
+        .ok()
+        .flatten()
+        .filter(|_| style.costs);
+    let rate = |cell: IVec2| weights.as_ref().map_or(1., |weights| weights.rate(cell)) as f32;
     let shade = |cell: IVec2| match layer.is_open(cell) {
         false => style.blocked,
+        true if rate(cell) != 1. => Some(cost_color(rate(cell))),
         true => style.regions.then(|| {
             Hsla::sequential_dispersed(layer.region(cell))
                 .with_alpha(0.4)
@@ -160,6 +179,11 @@ fn draw_cells(
             }
         }
     }
+}
+
+fn cost_color(cost: f32) -> Color {
+    let hue = if cost < 1. { 190. } else { 30. };
+    Color::hsla(hue, 0.9, 0.55, (0.25 + 0.15 * cost.log2().abs()).min(0.9))
 }
 
 /// The part of the world that a camera shows.

@@ -1,5 +1,7 @@
 //! Keeps the grid's obstacles in step with the tagged colliders.
 
+use std::mem::discriminant;
+
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
@@ -17,6 +19,7 @@ use crate::error::ObstacleError;
 use crate::geometry::Placed;
 use crate::grid::{NavGrid, ObstacleId};
 use crate::path::NavPath;
+use crate::terrain::CostArea;
 
 /// Makes paths go round the entity's [`Collider`], and those of its descendants.
 ///
@@ -27,7 +30,7 @@ use crate::path::NavPath;
 #[require(Transform)]
 pub struct Obstacle;
 
-/// Triggered, and logged, once for an obstacle whose collider is faulty.
+/// Triggered, and logged, once for an obstacle or a cost area that is faulty.
 #[derive(EntityEvent, Clone, Copy, Debug, Reflect)]
 pub struct ObstacleWarning {
     /// The entity that has the collider.
@@ -48,6 +51,7 @@ pub type Colliders = EntityHashMap<Tracked>;
 /// The components whose coming or going can change whether and how the colliders below them block.
 type Structure = (
     Obstacle,
+    CostArea,
     PathRequest,
     ChildOf,
     Disabled,
@@ -81,6 +85,7 @@ struct Member {
     transform: Option<&'static GlobalTransform>,
     collider: Option<&'static Collider>,
     scale: Option<&'static ColliderScale>,
+    area: Option<&'static CostArea>,
     is_tagged: Has<Obstacle>,
     is_agent: Has<PathRequest>,
     is_sensor: Has<Sensor>,
@@ -94,6 +99,7 @@ struct Member {
 pub struct Physics<'w, 's> {
     members: Query<'w, 's, Member>,
     all: Query<'w, 's, Entity, With<Collider>>,
+    repriced: Query<'w, 's, Entity, Changed<CostArea>>,
     /// A collider with no transform follows its body, and so is looked at in every frame.
     changed: Query<
         'w,
@@ -101,7 +107,7 @@ pub struct Physics<'w, 's> {
         Entity,
         (
             With<Collider>,
-            Without<PathRequest>,
+            Or<(Without<PathRequest>, With<CostArea>)>,
             Or<(
                 Changed<Collider>,
                 Changed<GlobalTransform>,
@@ -112,25 +118,37 @@ pub struct Physics<'w, 's> {
     >,
 }
 
+/// What a collider is to the grid: a cost area, or else an obstacle.
+struct Role {
+    placed: Result<Placed, ObstacleError>,
+    area: Option<CostArea>,
+}
+
 impl Physics<'_, '_> {
-    /// The entity's collider, if it blocks paths.
-    fn obstacle(&self, entity: Entity) -> Option<Result<Placed, ObstacleError>> {
+    /// The entity's collider, if it blocks paths or sets their cost. The nearest marker decides which.
+    fn role(&self, entity: Entity) -> Option<Role> {
         let own = self.members.get(entity).ok()?;
         let collider = own.collider.filter(|_| !own.collider_is_disabled)?;
-        let (mut is_tagged, mut body) = (own.is_tagged, None);
+        let (mut area, mut body) = (own.is_tagged.then_some(None), None);
+        let mut is_agent = false;
         let mut next = Some(entity);
         while let Some(member) = next.and_then(|entity| self.members.get(entity).ok()) {
-            if member.is_agent || member.is_disabled {
+            if member.is_disabled {
                 return None;
             }
-            is_tagged |= member.is_tagged && !own.is_sensor;
+            is_agent |= member.is_agent;
+            let blocks = member.is_tagged && !own.is_sensor;
+            area = area
+                .or(blocks.then_some(None))
+                .or(member.area.map(|area| Some(*area)));
             next = member.parent.map(ChildOf::parent);
             body = body.or(member.is_body.then_some(member));
         }
-        if !is_tagged || body.as_ref().is_some_and(|body| body.body_is_disabled) {
+        let area = area?;
+        if is_agent && area.is_none() || body.as_ref().is_some_and(|body| body.body_is_disabled) {
             return None;
         }
-        Some(match own.transform {
+        let placed = match own.transform {
             Some(transform) => place(collider, own.scale, transform),
             None => {
                 let at = body
@@ -142,7 +160,8 @@ impl Physics<'_, '_> {
                     &at,
                 )
             }
-        })
+        };
+        Some(Role { placed, area })
     }
 
     /// The given entities and all their descendants, once each.
@@ -171,6 +190,7 @@ pub fn sync_obstacles(
     let grid = resource.bypass_change_detection();
     let (was_live, revision) = (grid.is_live(), grid.revision());
     let mut entities: Vec<Entity> = physics.changed.iter().collect();
+    restructured.0.extend(&physics.repriced);
     entities.extend(physics.subtrees(std::mem::take(&mut restructured.0)));
     if !was_live {
         entities.extend(physics.all.iter().chain(grid.colliders.keys().copied()));
@@ -182,8 +202,8 @@ pub fn sync_obstacles(
     entities.sort_unstable();
     entities.dedup();
     for entity in entities {
-        if let Some(error) = track(grid, entity, physics.obstacle(entity)) {
-            warn!("obstacle {entity}: {error}");
+        if let Some(error) = track(grid, entity, physics.role(entity)) {
+            warn!("collider of {entity}: {error}");
             commands.trigger(ObstacleWarning { entity, error });
         }
     }
@@ -195,18 +215,11 @@ pub fn sync_obstacles(
 }
 
 /// Updates one collider in the grid. Returns a fault that has not been reported yet.
-fn track(
-    grid: &mut NavGrid,
-    entity: Entity,
-    collider: Option<Result<Placed, ObstacleError>>,
-) -> Option<ObstacleError> {
+fn track(grid: &mut NavGrid, entity: Entity, role: Option<Role>) -> Option<ObstacleError> {
     let Tracked { id: old, reported } = grid.colliders.remove(&entity).unwrap_or_default();
-    let outcome = collider.map(|placed| match old {
-        Some(id) => grid.replace(id, placed?).map(|()| id),
-        None => grid.insert(placed?),
-    });
+    let outcome = role.map(|role| grid.put(old, role.placed?, role.area));
     let id = outcome.and_then(Result::ok);
-    if let (Some(old), None) = (old, id) {
+    if let Some(old) = old.filter(|&old| Some(old) != id) {
         grid.delete(old);
     }
     let fault = match outcome? {
@@ -218,5 +231,6 @@ fn track(
         reported: fault.or(reported),
     };
     grid.colliders.insert(entity, tracked);
-    fault.filter(|_| fault != reported)
+    // A fault that holds a NaN is not equal to itself.
+    fault.filter(|fault| reported.is_none_or(|known| discriminant(&known) != discriminant(fault)))
 }

@@ -13,6 +13,7 @@ use super::solve::{Queue, queue_requests, solve_requests};
 use super::stats::{self, PathfindingStats};
 use crate::grid::{DEFAULT_BOUNDS, DEFAULT_CELL_SIZE, NavGrid};
 use crate::path::NavPath;
+use crate::terrain::CostArea;
 
 /// Builds a [`NavGrid`] from the colliders tagged [`Obstacle`], and answers each [`PathRequest`].
 ///
@@ -109,6 +110,7 @@ impl Plugin for PathfindingPlugin {
         settings.repath_interval = self.repath_interval.unwrap_or(settings.repath_interval);
 
         app.register_type::<NavGrid>()
+            .register_type::<CostArea>()
             .register_type::<NavPath>()
             .register_type::<Obstacle>()
             .register_type::<PathRequest>()

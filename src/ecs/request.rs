@@ -9,6 +9,7 @@ use crate::error::PathError;
 use crate::grid::{NavGrid, Question, Record};
 use crate::path::{NavPath, PathOptions, PathStatus};
 use crate::search::Neighbors;
+use crate::terrain::TerrainRules;
 
 /// Where a [`PathRequest`] leads.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
@@ -41,6 +42,8 @@ pub struct PathRequest {
     pub neighbors: Neighbors,
     /// Whether to pull the path taut round the obstacles.
     pub smooth: bool,
+    /// The kinds of terrain that cost this agent something else, or that it may not enter.
+    pub terrain: TerrainRules,
     /// The period of the repath timer. `None` means that of
     /// [`PathfindingSettings`](crate::PathfindingSettings).
     pub repath_interval: Option<Duration>,
@@ -55,6 +58,7 @@ impl PathRequest {
             range: None,
             neighbors: Neighbors::Eight,
             smooth: true,
+            terrain: default(),
             repath_interval: None,
         }
     }
@@ -93,6 +97,12 @@ impl PathRequest {
         self
     }
 
+    /// Sets the agent's own rules for kinds of terrain.
+    pub fn with_terrain(mut self, rules: TerrainRules) -> Self {
+        self.terrain = rules;
+        self
+    }
+
     /// Gives this request a repath timer of its own. Zero means every frame.
     pub fn with_repath_interval(mut self, interval: Duration) -> Self {
         self.repath_interval = Some(interval);
@@ -127,6 +137,7 @@ impl PathRequest {
                 neighbors: self.neighbors,
                 smooth: self.smooth,
                 range: self.range,
+                terrain: self.terrain.clone(),
             },
         })
     }

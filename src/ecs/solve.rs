@@ -147,7 +147,7 @@ pub fn solve_requests(
             let Some(question) = take_turn(entity, &mut requests, &poses, &grid) else {
                 continue;
             };
-            if let Some(class) = grid.missing_layer(question.options.radius)
+            if let Some(class) = grid.missing_layer(&question.options)
                 && !new_layers.contains(&class)
             {
                 new_layers.push(class);

@@ -60,6 +60,10 @@ impl PartialEq for Placed {
 }
 
 impl Placed {
+    pub fn new(collider: Collider, transform: Transform) -> Result<Self, ObstacleError> {
+        Pose::new(&transform.into()).map(|pose| Self { collider, pose })
+    }
+
     /// The shape as convex parts, in grid space.
     pub fn parts(&self, layout: &Layout) -> Result<Vec<Convex>, ObstacleError> {
         let Pose {

@@ -1,19 +1,19 @@
 //! One layer of cells for each class of radius in use, built on demand and kept up to date.
 
+use std::cmp::Reverse;
 use std::pin::Pin;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll, Waker};
 
-use crate::error::MAX_RADIUS;
 use crate::geometry::Aabb;
-use crate::layer::Layer;
+use crate::layer::{Barriers, Layer};
 use crate::scene::Scene;
 use crate::search::Landmarks;
+use crate::terrain::Marks;
 
 /// Classes are a quarter of a cell apart up to this one, and half a cell apart after it.
 const FINE_CLASSES: usize = 8;
-const CLASSES: usize = FINE_CLASSES + 2 * MAX_RADIUS as usize;
 /// Each class stops just short of its round figure, so that it fits a corridor of whole cells.
 const SHORT_BY: f64 = 0.02;
 /// Past this many layers, the ones that have gone unused the longest are dropped.
@@ -37,9 +37,13 @@ fn radius_of(class: usize) -> f64 {
     (quarters as f64 / 4. - SHORT_BY).max(0.)
 }
 
+/// Agents with the same key have the same cells free: a class of radius, and the closed terrain.
+pub type Key = (usize, Marks);
+
 type Build = Pin<Box<dyn Future<Output = Option<Landmarks>> + Send + Sync>>;
 
 pub struct Class {
+    key: Key,
     pub layer: Layer,
     /// Built from the resting obstacles, and dropped as soon as one of those moves or goes.
     pub landmarks: Option<Landmarks>,
@@ -49,42 +53,39 @@ pub struct Class {
     last_used: AtomicU64,
     /// The blocks repaired since the last query or frame.
     wear: AtomicU64,
+    /// The next in the chain of new classes.
+    next: OnceLock<Box<Class>>,
 }
 
+#[derive(Default)]
 pub struct Layers {
-    classes: Vec<OnceLock<Box<Class>>>,
-    /// The classes that were built when `retain` last ran, the most recently used first.
-    built: Vec<usize>,
-    /// How many classes are built now.
-    count: AtomicU64,
+    built: Vec<Class>,
+    /// The classes that queries have built since the last edit or frame. Queries share the grid, and
+    /// a chain can grow while it is shared.
+    new: OnceLock<Box<Class>>,
     frame: u64,
 }
 
 impl Layers {
-    pub fn new() -> Self {
-        Self {
-            classes: (0..CLASSES).map(|_| OnceLock::new()).collect(),
-            built: Vec::new(),
-            count: AtomicU64::new(0),
-            frame: 0,
-        }
+    fn find(&self, key: Key) -> Option<&Class> {
+        let new = std::iter::successors(self.new.get(), |class| class.next.get());
+        (self.built.iter().chain(new.map(Box::as_ref))).find(|class| class.key == key)
     }
 
-    pub fn has(&self, class: usize) -> bool {
-        self.classes[class].get().is_some()
+    pub fn has(&self, key: Key) -> bool {
+        self.find(key).is_some()
     }
 
-    pub fn get(&self, scene: &Scene, class: usize) -> &Class {
-        let class = self.classes[class].get_or_init(|| {
-            self.count.fetch_add(1, Relaxed);
-            Box::new(Class {
-                layer: Layer::new(scene, radius_of(class) + 2. * scene.layout.skin),
-                landmarks: None,
-                build: None,
-                rebuild_at: Some(0),
-                last_used: AtomicU64::new(self.frame),
-                wear: AtomicU64::new(0),
-            })
+    pub fn get(&self, scene: &Scene, key: Key) -> &Class {
+        let class = self.find(key).unwrap_or_else(|| {
+            let mut link = &self.new;
+            loop {
+                let class = link.get_or_init(|| Box::new(Class::new(scene, key)));
+                if class.key == key {
+                    break class;
+                }
+                link = &class.next;
+            }
         });
         // Reading first keeps threads from fighting over the cache line.
         for (value, now) in [(&class.last_used, self.frame), (&class.wear, 0)] {
@@ -95,48 +96,43 @@ impl Layers {
         class
     }
 
-    /// Visits each layer that is built, and drops those for which `keep` is false.
-    fn retain(&mut self, mut keep: impl FnMut(&mut Class) -> bool) {
-        if self.built.len() as u64 != *self.count.get_mut() {
-            self.built = (0..CLASSES).filter(|&class| self.has(class)).collect();
-            let last_used =
-                |&class: &usize| self.classes[class].get().map(|c| c.last_used.load(Relaxed));
-            self.built
-                .sort_by_key(|class| std::cmp::Reverse(last_used(class)));
-        }
-        let mut kept = 0;
-        self.built.retain(|&class| {
-            let slot = &mut self.classes[class];
-            let stays = kept < MAX_LAYERS && slot.get_mut().is_some_and(|class| keep(class));
-            if !stays {
-                slot.take();
+    fn all(&mut self) -> &mut Vec<Class> {
+        if self.new.get().is_some() {
+            while let Some(mut class) = self.new.take() {
+                self.new = std::mem::take(&mut class.next);
+                self.built.push(*class);
             }
-            kept += usize::from(stays);
-            stays
-        });
-        *self.count.get_mut() = kept as u64;
+            // The order must not depend on which thread came first.
+            self.built
+                .sort_by_key(|class| (Reverse(class.last_used.load(Relaxed)), class.key));
+            self.built.truncate(MAX_LAYERS);
+        }
+        &mut self.built
     }
 
-    /// Redoes the cells near the areas in which the scene has changed.
-    pub fn repair(&mut self, scene: &Scene, areas: &[Aabb]) {
+    /// Redoes the cells near the areas in which the scene has changed, in the layers that close any
+    /// of `marks`, or in all.
+    pub fn repair(&mut self, scene: &Scene, areas: &[Aabb], marks: Option<Marks>) {
         // In a long run of edits with no query, building afresh afterwards is cheaper.
         let limit = 64 + u64::from(scene.layout.size.as_uvec2().element_product()) / 1024;
-        self.retain(|class| {
-            *class.wear.get_mut() += class.layer.repair(scene, areas) as u64;
+        self.all().retain_mut(|class| {
+            if class.minds(marks) {
+                *class.wear.get_mut() += class.layer.repair(scene, areas) as u64;
+            }
             *class.wear.get_mut() <= limit
         });
     }
 
-    /// Notes that the resting obstacles have changed, and whether that has freed any ground.
-    pub fn outdate(&mut self, freed: bool) {
+    /// Notes that the resting obstacles, or the terrain with some `marks`, have changed, and whether
+    /// that may have freed any ground.
+    pub fn outdate(&mut self, freed: bool, marks: Option<Marks>) {
         let rebuild_at = Some(self.frame + QUIET_FRAMES);
-        self.retain(|class| {
+        for class in self.all().iter_mut().filter(|class| class.minds(marks)) {
             if freed {
                 (class.landmarks, class.build) = (None, None);
             }
             class.rebuild_at = rebuild_at;
-            true
-        });
+        }
     }
 
     pub fn frame(&self) -> u64 {
@@ -145,10 +141,9 @@ impl Layers {
 
     pub fn next_frame(&mut self) {
         self.frame += 1;
-        self.retain(|class| {
+        for class in self.all() {
             *class.wear.get_mut() = 0;
-            true
-        });
+        }
     }
 
     /// Does up to `slices` of the landmark building that is due by `frame`. `restless` gives the
@@ -160,7 +155,8 @@ impl Layers {
         frame: u64,
         mut slices: u64,
     ) {
-        self.retain(|class| {
+        let context = &mut Context::from_waker(Waker::noop());
+        for class in self.all() {
             while slices > 0 {
                 if class.build.is_none() && class.rebuild_at.take_if(|at| *at <= frame).is_some() {
                     let open = class.layer.resting_cells(scene, &restless());
@@ -170,27 +166,44 @@ impl Layers {
                     break;
                 };
                 slices -= 1;
-                if let Poll::Ready(landmarks) =
-                    build.as_mut().poll(&mut Context::from_waker(Waker::noop()))
-                {
+                if let Poll::Ready(landmarks) = build.as_mut().poll(context) {
                     (class.landmarks, class.build) = (landmarks, None);
                 }
             }
-            true
-        });
+        }
+    }
+}
+
+impl Class {
+    fn new(scene: &Scene, key: Key) -> Self {
+        let (reach, closed) = (radius_of(key.0) + 2. * scene.layout.skin, key.1);
+        Self {
+            key,
+            layer: Layer::new(scene, Barriers { reach, closed }),
+            landmarks: None,
+            build: None,
+            rebuild_at: Some(0),
+            last_used: AtomicU64::new(0),
+            wear: AtomicU64::new(0),
+            next: OnceLock::new(),
+        }
+    }
+
+    fn minds(&self, marks: Option<Marks>) -> bool {
+        marks.is_none_or(|marks| self.key.1.meets(marks))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::error::MAX_RADIUS;
 
     #[test]
     fn every_radius_gets_the_tightest_class_that_holds_it() {
         for hundredths in 0..=MAX_RADIUS as u32 * 100 {
             let radius = f64::from(hundredths) / 100.;
             let class = class_of(radius);
-            assert!(class < CLASSES);
             assert!(radius_of(class) >= radius - 1e-9, "{radius}");
             assert!(
                 class == 0 || radius_of(class - 1) < radius + 1e-9,

@@ -6,9 +6,11 @@ use slotmap::{DefaultKey, SlotMap};
 use smallvec::SmallVec;
 
 use super::NavGrid;
+use super::costs::AreaKey;
 use crate::error::ObstacleError;
-use crate::geometry::{Aabb, Convex, Placed, Pose};
+use crate::geometry::{Aabb, Convex, Placed};
 use crate::scene::{Part, Scene};
+use crate::terrain::CostArea;
 
 /// The frames that an obstacle must be still before landmarks rely on it: a new one, and one that
 /// has moved. Each time that one of those moves or goes, the landmarks have to be built again.
@@ -22,9 +24,15 @@ const ROOM: (f64, f64) = (0.25, 8.);
 /// How many times the size of the grid an obstacle may be before it is taken for a mistake.
 const OVERSIZED: f64 = 1e4;
 
-/// Names an obstacle that was added with [`NavGrid::add_obstacle`].
+/// Names what was added with [`NavGrid::add_obstacle`] or [`NavGrid::add_cost_area`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ObstacleId(DefaultKey);
+pub struct ObstacleId(pub(super) Handle);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Handle {
+    Solid(DefaultKey),
+    Area(AreaKey),
+}
 
 struct Body {
     placed: Placed,
@@ -54,37 +62,72 @@ impl NavGrid {
         collider: &Collider,
         transform: Transform,
     ) -> Result<ObstacleId, ObstacleError> {
-        let (collider, pose) = (collider.clone(), Pose::new(&transform.into())?);
-        let id = self.insert(Placed { collider, pose })?;
-        self.commit();
-        Ok(id)
+        self.put_now(None, collider.clone(), transform, None)
     }
 
-    /// Moves, turns or rescales an obstacle. After an error it stays where it was.
+    /// Moves, turns or rescales an obstacle or a cost area. After an error it stays where it was.
     pub fn move_obstacle(
         &mut self,
         id: ObstacleId,
         transform: Transform,
     ) -> Result<(), ObstacleError> {
-        let body = self
-            .obstacles
-            .bodies
-            .get(id.0)
-            .ok_or(ObstacleError::Unknown)?;
-        let (collider, pose) = (body.placed.collider.clone(), Pose::new(&transform.into())?);
-        self.replace(id, Placed { collider, pose })?;
-        self.commit();
-        Ok(())
+        let known = match id.0 {
+            Handle::Solid(key) => self
+                .obstacles
+                .bodies
+                .get(key)
+                .map(|body| (&body.placed, None)),
+            Handle::Area(key) => self
+                .areas
+                .get(key)
+                .map(|area| (&area.placed, Some(area.area))),
+        };
+        let (placed, area) = known.ok_or(ObstacleError::Unknown)?;
+        self.put_now(Some(id), placed.collider.clone(), transform, area)
+            .map(drop)
     }
 
-    /// Removes an obstacle, and returns whether it was there.
+    /// Removes an obstacle or a cost area, and returns whether it was there.
     pub fn remove_obstacle(&mut self, id: ObstacleId) -> bool {
         let was_there = self.delete(id);
         self.commit();
         was_there
     }
 
-    pub(crate) fn insert(&mut self, placed: Placed) -> Result<ObstacleId, ObstacleError> {
+    pub(super) fn put_now(
+        &mut self,
+        old: Option<ObstacleId>,
+        collider: Collider,
+        transform: Transform,
+        area: Option<CostArea>,
+    ) -> Result<ObstacleId, ObstacleError> {
+        let id = self.put(old, Placed::new(collider, transform)?, area)?;
+        self.commit();
+        Ok(id)
+    }
+
+    /// Puts in a cost area, or else an obstacle. If `old` is of the same sort, it is changed into the
+    /// new one and keeps its id; any other is left as it is.
+    pub(crate) fn put(
+        &mut self,
+        old: Option<ObstacleId>,
+        placed: Placed,
+        area: Option<CostArea>,
+    ) -> Result<ObstacleId, ObstacleError> {
+        let handle = match (old.map(|id| id.0), area) {
+            (Some(Handle::Area(key)), Some(area)) => {
+                Handle::Area(self.put_area(Some(key), placed, area)?)
+            }
+            (_, Some(area)) => Handle::Area(self.put_area(None, placed, area)?),
+            (Some(Handle::Solid(key)), None) => {
+                self.replace(key, placed).map(|()| Handle::Solid(key))?
+            }
+            (_, None) => Handle::Solid(self.insert(placed)?),
+        };
+        Ok(ObstacleId(handle))
+    }
+
+    fn insert(&mut self, placed: Placed) -> Result<DefaultKey, ObstacleError> {
         let shapes = placed.parts(&self.scene.layout)?;
         // What turns up in a running game may well be gone again soon.
         let motion = self.is_live().then(|| {
@@ -103,14 +146,14 @@ impl NavGrid {
         });
         self.obstacles.restless.extend(is_restless.then_some(key));
         self.lay(key, shapes);
-        Ok(ObstacleId(key))
+        Ok(key)
     }
 
-    pub(crate) fn replace(&mut self, id: ObstacleId, placed: Placed) -> Result<(), ObstacleError> {
+    fn replace(&mut self, key: DefaultKey, placed: Placed) -> Result<(), ObstacleError> {
         let body = self
             .obstacles
             .bodies
-            .get_mut(id.0)
+            .get_mut(key)
             .ok_or(ObstacleError::Unknown)?;
         if body.placed == placed {
             return Ok(());
@@ -140,35 +183,37 @@ impl NavGrid {
             room,
         };
         if body.motion.replace(Box::new(motion)).is_none() {
-            self.obstacles.restless.push(id.0);
+            self.obstacles.restless.push(key);
         }
-        self.lay(id.0, shapes);
+        self.lay(key, shapes);
         Ok(())
     }
 
     pub(crate) fn delete(&mut self, id: ObstacleId) -> bool {
-        let is_there = self.obstacles.bodies.contains_key(id.0);
-        if is_there {
-            self.lay(id.0, Vec::new());
-            self.obstacles.bodies.remove(id.0);
+        match id.0 {
+            Handle::Solid(key) if self.obstacles.bodies.contains_key(key) => {
+                self.lay(key, Vec::new());
+                self.obstacles.bodies.remove(key).is_some()
+            }
+            Handle::Solid(_) => false,
+            Handle::Area(key) => self.delete_area(key),
         }
-        is_there
     }
 
     /// Puts new shapes in the scene in place of a body's old ones.
     fn lay(&mut self, key: DefaultKey, shapes: Vec<Convex>) {
         let body = &mut self.obstacles.bodies[key];
-        let (mut before, mut after) = (Aabb::EMPTY, Aabb::EMPTY);
+        let before = body.bounds(&self.scene);
+        let after = shapes.iter().map(Convex::bounds).reduce(Aabb::union);
+        self.edits.areas.extend(Aabb::merged(before, after));
         for id in body.parts.drain(..) {
             let part = self.scene.remove(id);
-            before = before.union(part.shape.bounds());
             self.changes.free(part.bounds());
             self.edits.freed_resting |= part.resting;
         }
         let room = body.motion.as_ref().map_or(0., |motion| motion.room);
         let resting = body.motion.is_none();
         for shape in shapes {
-            after = after.union(shape.bounds());
             self.changes.block(shape.bounds());
             self.edits.added_resting |= resting;
             body.parts.push(self.scene.insert(Part {
@@ -176,12 +221,6 @@ impl NavGrid {
                 room,
                 resting,
             }));
-        }
-        match before.overlaps(after) {
-            true => self.edits.areas.push(before.union(after)),
-            false => {
-                (self.edits.areas).extend([before, after].into_iter().filter(|&a| a != Aabb::EMPTY))
-            }
         }
     }
 
@@ -234,20 +273,23 @@ impl NavGrid {
     }
 
     pub(crate) fn is_oversized(&self, id: ObstacleId) -> bool {
-        let body = &self.obstacles.bodies[id.0];
-        let Aabb { min, max } = body.bounds(&self.scene);
+        let Handle::Solid(key) = id.0 else {
+            return false;
+        };
+        let body = &self.obstacles.bodies[key];
+        let Aabb { min, max } = body.bounds(&self.scene).unwrap_or(Aabb::EMPTY);
         !body.placed.is_endless()
             && (max - min).max_element() > OVERSIZED * self.scene.layout.extent.max_element()
     }
 }
 
 impl Body {
-    fn bounds(&self, scene: &Scene) -> Aabb {
+    fn bounds(&self, scene: &Scene) -> Option<Aabb> {
         let each = self
             .parts
             .iter()
             .map(|&part| scene.part(part).shape.bounds());
-        each.fold(Aabb::EMPTY, Aabb::union)
+        each.reduce(Aabb::union)
     }
 }
 
@@ -255,6 +297,6 @@ impl Obstacles {
     /// The bounds of each obstacle that is not resting.
     pub fn restless(&self, scene: &Scene) -> Vec<Aabb> {
         let bodies = self.restless.iter().filter_map(|&key| self.bodies.get(key));
-        bodies.map(|body| body.bounds(scene)).collect()
+        bodies.filter_map(|body| body.bounds(scene)).collect()
     }
 }

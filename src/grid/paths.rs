@@ -4,12 +4,14 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::NavGrid;
-use super::layers::class_of;
+use super::layers::{Key, class_of};
 use crate::error::{MAX_RADIUS, PathError};
 use crate::geometry::{Convex, Placed};
+use crate::layer::Layer;
 use crate::path::{NavPath, PathOptions, PathStatus};
 use crate::route::{Earlier, Effort, FAR_OUTSIDE, Goal, Planner, Route, Zone};
 use crate::search::CellPath;
+use crate::terrain::{TerrainRules, Weights};
 
 /// Everything that a path depends on, apart from the grid.
 #[derive(Clone, PartialEq)]
@@ -86,26 +88,53 @@ impl NavGrid {
             .ok_or(PathError::InvalidRadius(radius))
     }
 
-    /// The class of a radius, if answering for it means building a layer first.
-    pub(crate) fn missing_layer(&self, radius: f32) -> Option<usize> {
-        let class = class_of(self.radius_in_cells(radius).ok()?);
-        (!self.layers.has(class)).then_some(class)
+    /// The terrain as an agent finds it, and the key to its layer.
+    fn classify(&self, options: &PathOptions) -> Result<(Option<Weights<'_>>, Key), PathError> {
+        let class = class_of(self.radius_in_cells(options.radius)?);
+        let weights = self.weights(&options.terrain)?;
+        let closed = weights.as_ref().map(|weights| weights.closed);
+        Ok((weights, (class, closed.unwrap_or_default())))
+    }
+
+    pub(crate) fn weights(&self, rules: &TerrainRules) -> Result<Option<Weights<'_>>, PathError> {
+        Weights::new(&self.scene, rules).map_err(PathError::InvalidRule)
+    }
+
+    /// The key to the layer that would have to be built to answer for an agent.
+    pub(crate) fn missing_layer(&self, options: &PathOptions) -> Option<Key> {
+        let (_, key) = self.classify(options).ok()?;
+        (!self.layers.has(key)).then_some(key)
     }
 
     pub(crate) fn planner<'a>(
         &'a self,
         options: &'a PathOptions,
     ) -> Result<Planner<'a>, PathError> {
-        let radius = self.radius_in_cells(options.radius)?;
-        let class = self.layers.get(&self.scene, class_of(radius));
+        let (weights, key) = self.classify(options)?;
+        let class = self.layers.get(&self.scene, key);
         Ok(Planner {
             scene: &self.scene,
             layer: &class.layer,
             landmarks: class.landmarks.as_ref(),
+            weights,
             options,
-            reach: radius + self.scene.layout.skin,
+            supposed: &[],
+            reach: self.scene.layout.cells(options.radius) + self.scene.layout.skin,
             effort: default(),
         })
+    }
+
+    pub(crate) fn layer(&self, options: &PathOptions) -> Result<&Layer, PathError> {
+        let (_, key) = self.classify(options)?;
+        Ok(&self.layers.get(&self.scene, key).layer)
+    }
+
+    pub(super) fn locate_start(&self, start: Vec2) -> Result<DVec2, PathError> {
+        self.locate(start).ok_or(PathError::InvalidStart(start))
+    }
+
+    pub(super) fn locate_goal(&self, goal: Vec2) -> Result<DVec2, PathError> {
+        self.locate(goal).ok_or(PathError::InvalidGoal(goal))
     }
 
     /// A finite point in grid space, brought in to a distance at which arithmetic still works.
@@ -124,38 +153,39 @@ impl NavGrid {
         question: &Question,
         earlier: Option<&Earlier>,
     ) -> Result<(NavPath, Effort), PathError> {
-        self.radius_in_cells(question.options.radius)?;
-        let start = self
-            .locate(question.start)
-            .ok_or(PathError::InvalidStart(question.start))?;
-        let goal = self.goal(question)?;
         let planner = self.planner(&question.options)?;
+        let (start, point) = (
+            self.locate_start(question.start)?,
+            self.locate_goal(question.goal)?,
+        );
+        let zone = self.zone(point, question.target.as_ref(), &question.options)?;
+        let goal = Goal { point, zone };
         let from = planner.footing(start)?;
         let route = planner.plan(from, &goal, earlier);
         let path = self.publish(&route, (start, question.start), (goal.point, question.goal));
         Ok((path, planner.effort.get()))
     }
 
-    fn goal(&self, question: &Question) -> Result<Goal, PathError> {
+    /// The ground within the options' range of a target, or of a point if there is none.
+    pub(super) fn zone(
+        &self,
+        point: DVec2,
+        target: Option<&Placed>,
+        options: &PathOptions,
+    ) -> Result<Option<Zone>, PathError> {
         let layout = &self.scene.layout;
-        let point = self
-            .locate(question.goal)
-            .ok_or(PathError::InvalidGoal(question.goal))?;
-        let Some(range) = question.options.range else {
-            return Ok(Goal { point, zone: None });
+        let Some(range) = options.range else {
+            return Ok(None);
         };
         if range.is_nan() || range < 0. {
             return Err(PathError::InvalidRange(range));
         }
         let range = layout.cells(range).min(2. * FAR_OUTSIDE);
-        let parts = question
-            .target
-            .as_ref()
-            .and_then(|target| target.parts(layout).ok());
+        let parts = target.and_then(|target| target.parts(layout).ok());
         let zone = match parts.filter(|parts| !parts.is_empty()) {
             Some(parts) => {
                 // Touching a body is as near to it as an agent can get.
-                let range = range.max(layout.cells(question.options.radius) + 3. * layout.skin);
+                let range = range.max(layout.cells(options.radius) + 3. * layout.skin);
                 Zone { parts, range }
             }
             None => Zone {
@@ -163,8 +193,7 @@ impl NavGrid {
                 range,
             },
         };
-        let zone = (zone.range > layout.skin).then_some(zone);
-        Ok(Goal { point, zone })
+        Ok((zone.range > layout.skin).then_some(zone))
     }
 
     /// Brings a route into world space. Each end is given in both spaces, to come out exact.
@@ -179,9 +208,7 @@ impl NavGrid {
         let to_world = |&point: &DVec2| match point {
             _ if point == start.0 => start.1,
             _ if point == goal.0 => goal.1,
-            _ => layout
-                .to_world(point)
-                .clamp(layout.bounds.min, layout.bounds.max),
+            _ => layout.to_world_within(point),
         };
         let convert = |points: &[DVec2]| {
             let first = steps_out.then_some(start.1);
@@ -196,6 +223,7 @@ impl NavGrid {
                 .map_or(PathStatus::Complete, PathStatus::Partial),
             points: convert(&route.points),
             grid_points: convert(&route.grid_points),
+            cost: layout.units(route.cost + start.0.distance(route.points[0])),
             steps_out,
         }
     }

@@ -37,9 +37,14 @@ impl NavGrid {
             return self.changes.revision != record.revision;
         }
         let layout = &self.scene.layout;
+        let weights = self.weights(&options.terrain).ok().flatten();
+        // No way that is longer than this can be cheaper.
         let length = match record.question.target {
             Some(_) => f64::INFINITY,
-            None => layout.cells(path.length() + options.range.unwrap_or(0.) + 2. * options.radius),
+            None => {
+                layout.cells(path.cost) / weights.map_or(1., |w| w.cheapest_rate())
+                    + layout.cells(options.range.unwrap_or(0.) + 2. * options.radius)
+            }
         };
         let (start, goal) = (layout.to_grid(*start), layout.to_grid(*goal));
         self.changes
@@ -90,6 +95,7 @@ impl NavGrid {
             route: Route {
                 points: on_free_ground(&path.points),
                 grid_points: on_free_ground(&path.grid_points),
+                cost: self.scene.layout.cells(path.cost),
                 shortfall,
             },
             same_goal: before.goal == question.goal && before.target == question.target,
@@ -115,22 +121,36 @@ impl NavGrid {
         let radius = layout.cells(record.question.options.radius);
         // Part of the skin may have gone in rounding the path to `f32`.
         let reach = radius + layout.skin / 4.;
+        let enters_closed = |leg: &Ray| {
+            let weights = self
+                .weights(&record.question.options.terrain)
+                .ok()
+                .flatten();
+            weights
+                .is_some_and(|w| !w.closed.is_empty() && w.along(leg.from, leg.end()).is_infinite())
+        };
         let is_cut = |(index, leg): &(usize, Ray)| {
             intrusions.are_near(leg, reach)
                 && match path.steps_out && *index == 0 {
                     true => crosses_wall(&self.scene, leg),
-                    false => !self.scene.is_clear(leg.from, leg.end(), reach),
+                    false => !self.scene.is_clear(leg.from, leg.end(), reach) || enters_closed(leg),
                 }
         };
         let (index, leg) = self.legs(&path.points).enumerate().find(is_cut)?;
         let mut points = path.points[..=index].to_vec();
         let clear = self.scene.clear_length(&leg, radius + 2. * layout.skin);
-        points.extend((clear > 0.).then(|| layout.to_world(leg.at(clear))));
-        Some(NavPath {
+        let stub = Ray {
+            length: clear,
+            ..leg
+        };
+        points.extend((clear > 0. && !enters_closed(&stub)).then(|| layout.to_world(stub.end())));
+        let mut rest = NavPath {
             steps_out: path.steps_out && index > 0,
             points,
             ..default()
-        })
+        };
+        rest.cost = rest.length();
+        Some(rest)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use bevy::math::IVec2;
 
-use super::bits::{BLOCK, Bits};
+use crate::bits::{BLOCK, Bits};
 
+#[derive(Clone)]
 pub struct Lanes {
     pub open: Bits,
     /// For travel in the negative and the positive direction: blocked cells, and cells just past

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use bevy::math::{DVec2, IRect, IVec2};
 use petgraph::unionfind::UnionFind;
 
-use super::bits::{BLOCK, Bits, each_in, runs};
+use crate::bits::{BLOCK, Bits, each_in, runs};
 use crate::geometry::Aabb;
 use crate::layout::center;
 
@@ -30,12 +30,14 @@ struct Block {
     links: [Vec<(u16, u16)>; 2],
 }
 
+#[derive(Clone)]
 struct Joined {
     /// Where each block's pieces start in `regions`.
     offsets: Vec<u32>,
     regions: Vec<Region>,
 }
 
+#[derive(Clone)]
 pub struct Regions {
     count: IVec2,
     blocks: Vec<Block>,
@@ -187,19 +189,21 @@ impl Regions {
         self.regions_in(cell / BLOCK)[usize::from(self.piece(open, cell))]
     }
 
-    /// The cell of a region that is closest to `point`, with those elsewhere that nearly tie.
-    pub fn closest(&self, open: &Bits, region: Region, point: DVec2) -> Vec<IVec2> {
+    /// The cell of a region, or of any, that is closest to `point`, with those elsewhere that nearly tie.
+    pub fn closest(&self, open: &Bits, region: Option<Region>, point: DVec2) -> Vec<IVec2> {
+        let is_wanted = |other: &Region| region.is_none_or(|region| region == *other);
         let bound = |block: IVec2| {
             let cells = IRect::from_corners(block * BLOCK, (block + 1) * BLOCK);
             Aabb::of_cells(cells).distance(point)
         };
         let mut blocks: Vec<(f64, IVec2)> = (self.all())
-            .filter(|&block| self.regions_in(block).contains(&region))
+            .filter(|&block| self.regions_in(block).iter().any(is_wanted))
             .map(|block| (bound(block), block))
             .collect();
         // The nearest few usually settle it, and the others are then passed over at once.
-        let few = (blocks.len() - 1).min(3);
-        blocks.select_nth_unstable_by(few, |a, b| a.0.total_cmp(&b.0));
+        if let Some(last) = blocks.len().checked_sub(1) {
+            blocks.select_nth_unstable_by(last.min(3), |a, b| a.0.total_cmp(&b.0));
+        }
 
         let distance = |cell: IVec2| center(cell).distance(point);
         let (mut limit, mut found) = (f64::INFINITY, Vec::new());
@@ -215,7 +219,7 @@ impl Regions {
                     let left = block.x * BLOCK + run.trailing_zeros() as i32;
                     let right = block.x * BLOCK + run.ilog2() as i32;
                     let cell = IVec2::new((point.x as i32).clamp(left, right), y);
-                    if distance(cell) <= limit && self.of(open, cell) == region {
+                    if distance(cell) <= limit && is_wanted(&self.of(open, cell)) {
                         limit = limit.min(distance(cell) + NEAR_TIE);
                         found.push(cell);
                     }

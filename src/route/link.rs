@@ -2,40 +2,71 @@
 
 use bevy::math::{DVec2, IRect, IVec2};
 
-use super::Planner;
-use crate::layer::each_in;
+use super::{Planner, crosses_wall};
+use crate::bits::each_in;
+use crate::geometry::Ray;
 use crate::layout::center;
 use crate::search::CellPath;
 
 /// How many cells away from a position its cell is looked for: at first, and in a narrow nook.
 const WINDOWS: [i32; 2] = [3, 12];
 
+fn nearest_first(mut cells: Vec<IVec2>, point: DVec2) -> Vec<IVec2> {
+    let distance = |cell: &IVec2| center(*cell).distance_squared(point);
+    cells.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+    cells
+}
+
 impl Planner<'_> {
-    /// The free cells within `window` cells that can be seen from a point, nearest first.
-    fn visible(&self, point: DVec2, window: i32) -> impl Iterator<Item = IVec2> {
+    /// The free cells within `window` cells of a point: its own, and then the nearest first.
+    fn around(&self, point: DVec2, window: i32) -> impl Iterator<Item = IVec2> {
         let own = self.scene.layout.cell_at(point);
+        // Most points get no further than their own cell, so the rest are listed only on demand.
         let others = std::iter::once(()).flat_map(move |()| {
             let min = (own - window).max(IVec2::ZERO);
             let max = (own + window + 1).min(self.scene.layout.size);
             let free = each_in(IRect { min, max }).filter(|&c| c != own && self.layer.is_open(c));
-            let mut cells: Vec<IVec2> = free.collect();
-            let distance = |cell: &IVec2| center(*cell).distance_squared(point);
-            cells.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
-            cells
+            nearest_first(free.collect(), point)
         });
-        let own = self.layer.is_open(own).then_some(own);
-        (own.into_iter().chain(others))
-            .filter(move |&cell| point == center(cell) || self.is_clear(point, center(cell)))
+        self.layer
+            .is_open(own)
+            .then_some(own)
+            .into_iter()
+            .chain(others)
+    }
+
+    fn visible(&self, point: DVec2, window: i32) -> impl Iterator<Item = IVec2> {
+        let is_visible =
+            move |&cell: &IVec2| point == center(cell) || self.is_clear(point, center(cell));
+        self.around(point, window).filter(is_visible)
+    }
+
+    /// The free centre that is closest to a point, and then those that nearly tie with it.
+    pub fn closest_centers(&self, point: DVec2) -> impl Iterator<Item = DVec2> {
+        nearest_first(self.layer.closest(None, point), point)
+            .into_iter()
+            .map(center)
+    }
+
+    /// The nearest free centre that a start on closed terrain can go straight to.
+    pub fn off_closed_ground(&self, start: DVec2, starts_clear: bool) -> Option<DVec2> {
+        let mut centers = self
+            .closest_centers(start)
+            .chain(self.around(start, WINDOWS[1]).map(center));
+        centers.find(|&end| match starts_clear {
+            true => self.scene.is_clear(start, end, self.reach),
+            false => !crosses_wall(self.scene, &Ray::new(start, end)),
+        })
     }
 
     /// The nearest free cell that can be seen from a point.
-    pub(super) fn link(&self, point: DVec2) -> Option<IVec2> {
+    pub fn link(&self, point: DVec2) -> Option<IVec2> {
         let mut windows = WINDOWS.into_iter();
         windows.find_map(|window| self.visible(point, window).next())
     }
 
     /// The nearest cell that can be seen from a point in each region that has one.
-    pub(super) fn links(&self, point: DVec2) -> Vec<IVec2> {
+    pub fn links(&self, point: DVec2) -> Vec<IVec2> {
         let mut links: Vec<IVec2> = self.link(point).into_iter().collect();
         for cell in self.visible(point, WINDOWS[0]) {
             if !links.iter().any(|&link| self.connects(link, cell)) {
@@ -50,7 +81,7 @@ impl Planner<'_> {
     }
 
     /// A cell for each of two points, such that the cells are connected.
-    pub(super) fn link_pair(&self, a: DVec2, b: DVec2) -> Option<(IVec2, IVec2)> {
+    pub fn link_pair(&self, a: DVec2, b: DVec2) -> Option<(IVec2, IVec2)> {
         let nearest = (self.link(a)?, self.link(b)?);
         if self.connects(nearest.0, nearest.1) {
             return Some(nearest);
@@ -64,7 +95,7 @@ impl Planner<'_> {
     }
 
     /// The polyline from `from` along a path's cell centres to `to`.
-    pub(super) fn join(&self, from: DVec2, path: &CellPath, to: DVec2) -> Vec<DVec2> {
+    pub fn join(&self, from: DVec2, path: &CellPath, to: DVec2) -> Vec<DVec2> {
         let mut points = Vec::with_capacity(path.corners().len() + 2);
         points.push(from);
         points.extend(path.corners().iter().copied().map(center));

@@ -2,7 +2,8 @@
 //!
 //! Each bend in turn is replaced by the shortest way between its neighbours, found by casting a ray
 //! as wide as the agent and swinging it past whatever it hits. Only segments that a cast has found
-//! clear are ever put in, so a bend that can't be improved is simply kept.
+//! clear are ever put in, so a bend that can't be improved is simply kept. So is one whose
+//! shortcut would cross dearer ground.
 
 use std::ops::ControlFlow;
 
@@ -10,6 +11,7 @@ use bevy::math::DVec2;
 
 use crate::geometry::{Ray, Tangent, length};
 use crate::scene::{Part, Scene};
+use crate::terrain::Weights;
 
 /// The most that a bend stands off from the arc that it goes round, in cells.
 const MAX_SLACK: f64 = 0.12;
@@ -34,6 +36,7 @@ impl Bend {
 
 pub struct Smoother<'a> {
     scene: &'a Scene,
+    weights: Option<&'a Weights<'a>>,
     reach: f64,
     /// The share of the room that moving obstacles ask for which they get.
     courtesy: f64,
@@ -43,9 +46,10 @@ pub struct Smoother<'a> {
 }
 
 impl<'a> Smoother<'a> {
-    pub fn new(scene: &'a Scene, reach: f64) -> Self {
+    pub fn new(scene: &'a Scene, weights: Option<&'a Weights<'a>>, reach: f64) -> Self {
         Self {
             scene,
+            weights,
             reach,
             courtesy: 0.,
             found: Vec::new(),
@@ -95,10 +99,31 @@ impl<'a> Smoother<'a> {
         // In a tight spot, bends must keep closer to their arcs.
         for slack in [1., 0.25, 0.025] {
             if let Some(new) = self.go_round(chord, side, slack, old + NEARLY) {
-                return self.found.is_empty() || new < old - 1e-6;
+                let is_shorter = self.found.is_empty() || new < old - 1e-6;
+                return is_shorter && self.is_no_dearer(&[from, bend.at, to], 1.);
             }
         }
         false
+    }
+
+    /// Whether the way in `found` costs at most `factor` times the stretch that it would replace.
+    fn is_no_dearer(&self, stretch: &[DVec2], factor: f64) -> bool {
+        self.weights.is_none_or(|weights| {
+            let old: f64 = stretch
+                .windows(2)
+                .map(|leg| weights.along(leg[0], leg[1]))
+                .sum();
+            let (mut at, mut new) = (stretch[0], 0.);
+            for next in self
+                .found
+                .iter()
+                .map(|bend| bend.at)
+                .chain(stretch.last().copied())
+            {
+                new += weights.along_safely(std::mem::replace(&mut at, next), next);
+            }
+            new.is_finite() && new <= old * factor + 1e-9
+        })
     }
 
     /// Finds a clear way along `chord` that passes what is in the way on one side, and is no longer
@@ -215,7 +240,9 @@ impl<'a> Smoother<'a> {
             for courtesy in [1., 0.4] {
                 self.courtesy = courtesy;
                 let limit = length(&stretch) + 4. * room * courtesy;
-                if self.go_round(chord, side, 1., limit).is_some() {
+                if self.go_round(chord, side, 1., limit).is_some()
+                    && self.is_no_dearer(&stretch, limit / length(&stretch))
+                {
                     index = first + self.found.len() + 1;
                     path.splice(first + 1..last, self.found.iter().copied());
                     changed = true;

@@ -3,7 +3,7 @@
 use bevy::math::DVec2;
 
 use super::{Goal, Planner, Route};
-use crate::geometry::{length, project};
+use crate::geometry::project;
 
 /// How far, in cells, an agent may be from its route and still count as on it.
 const ON_ROUTE: f64 = 0.05;
@@ -53,6 +53,7 @@ impl Planner<'_> {
         }
         grid_points.extend(points.last());
         Route {
+            cost: self.cost(&points),
             points,
             grid_points,
             shortfall: route.shortfall,
@@ -82,12 +83,11 @@ impl Planner<'_> {
         if fresh.points.len() == points.len() && fresh.points.iter().zip(&points).all(alike) {
             return None;
         }
-        let points = self.finish(&points, goal);
+        let points = self.finish(&points, goal.zone.as_ref());
         // A gap too narrow for the grid may still be a good way on for an agent that is in it.
         let is_only_way = arrives && fresh.shortfall.is_some();
-        let fresh_length = length(&fresh.points);
-        let margin = (0.04 * fresh_length).clamp(0.5, 4.);
-        (is_only_way || length(&points) <= fresh_length + margin)
+        let margin = (0.04 * fresh.cost).clamp(0.5, 4.);
+        (is_only_way || self.cost(&points) <= fresh.cost + margin)
             .then(|| self.carry_over(&earlier.route, points))
     }
 }

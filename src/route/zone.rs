@@ -3,11 +3,10 @@
 use bevy::math::{DVec2, IVec2};
 
 use super::Planner;
-use crate::geometry::{Aabb, Convex, Profile, Ray};
-use crate::layer::centers;
+use crate::geometry::{Convex, Profile, Ray, centers};
 use crate::layout::center;
 
-/// No free cell that borders on some ground is further than this from it, in cells.
+/// A band this many cells wide can't be crossed without stepping on a cell in it.
 const RING: f64 = 1.5;
 
 #[derive(Clone, PartialEq)]
@@ -50,16 +49,34 @@ impl Zone {
 }
 
 impl Planner<'_> {
-    /// The free cells at the edge of a zone: in it, or a clear step from it.
-    pub(super) fn zone_cells(&self, zone: &Zone) -> Vec<IVec2> {
+    /// The cells at which a search from `from` for a zone ends: those just inside it, or if none of
+    /// them can be reached, those that are a clear step from it. A zone that is small or hugs a solid
+    /// target may hold no free cell at all.
+    pub fn zone_cells(&self, from: DVec2, zone: &Zone) -> Vec<IVec2> {
         let layout = &self.scene.layout;
-        // A zone that hugs a solid target may hold no free cell at all.
-        let outer = (zone.range + RING).max(self.layer.reach + RING);
+        let mut cells = self.ring(zone, zone.range - RING, zone.range - layout.skin);
+        let starts = self.link(from);
+        if !starts.is_some_and(|start| cells.iter().any(|&cell| self.connects(start, cell))) {
+            let outer = zone.range.max(self.layer.barriers.reach) + RING;
+            cells.extend(
+                self.ring(zone, zone.range - layout.skin, outer)
+                    .into_iter()
+                    .filter(|&cell| {
+                        let entry = zone.entry(center(cell), layout.skin);
+                        layout.contains(entry) && self.is_clear(center(cell), entry)
+                    }),
+            );
+        }
+        cells
+    }
+
+    /// The free cells whose centres are between two distances from some part of a zone's target.
+    fn ring(&self, zone: &Zone, inner: f64, outer: f64) -> Vec<IVec2> {
         let mut cells = Vec::new();
         for part in &zone.parts {
-            let area = Aabb::grow(part.bounds(), outer).cells(layout.size);
-            let [outside, core] =
-                [outer, (zone.range - RING).max(0.)].map(|reach| Profile::new(part, reach, |p| p));
+            let area = part.bounds().grow(outer).cells(self.scene.layout.size);
+            let [outside, hole] =
+                [outer, inner.max(0.)].map(|reach| Profile::new(part, reach, |p| p));
             for y in area.min.y..area.max.y {
                 let columns = |profile: &Profile| {
                     let (enter, exit) = profile.span(f64::from(y) + 0.5)?;
@@ -69,18 +86,13 @@ impl Planner<'_> {
                 let Some((from, to)) = columns(&outside) else {
                     continue;
                 };
-                let skipped = columns(&core).filter(|(a, b)| zone.range > RING && a < b);
-                let (left, right) = skipped.unwrap_or((to, to));
-                cells.extend((from..left).chain(right..to).map(|x| IVec2::new(x, y)));
+                let (left, right) = columns(&hole)
+                    .filter(|(a, b)| inner > 0. && a < b)
+                    .unwrap_or((to, to));
+                let row = (from..left).chain(right..to).map(|x| IVec2::new(x, y));
+                cells.extend(row.filter(|&cell| self.layer.is_open(cell)));
             }
         }
-        cells.retain(|&cell| self.layer.is_open(cell));
-        cells.sort_unstable_by_key(|cell| (cell.y, cell.x));
-        cells.dedup();
-        cells.retain(|&cell| {
-            let entry = zone.entry(center(cell), layout.skin);
-            entry == center(cell) || layout.contains(entry) && self.is_clear(center(cell), entry)
-        });
         cells
     }
 }

@@ -6,7 +6,7 @@ use bevy::math::{IRect, IVec2, Vec2Swizzles};
 
 use super::landmarks::Pace;
 use super::{DIAGONAL, STRAIGHT};
-use crate::layer::{Bits, each_in, runs};
+use crate::bits::{Bits, each_in, runs, scan};
 
 pub struct Corners {
     /// Cells that are blocked or corners, by row and by column.
@@ -67,7 +67,11 @@ impl Corners {
         // Runs along an axis, and returns how many plain cells there are before the stop.
         let mut run = |cell: IVec2, cost: u64, axis: usize, sign: i32, limit: i32| {
             let stops = &self.stops[axis];
-            let steps = stops.scan(stops.index([cell, cell.yx()][axis]), sign);
+            let steps = scan(
+                |word| stops.words[word],
+                stops.index([cell, cell.yx()][axis]),
+                sign,
+            );
             if steps <= limit
                 && let Some(corner) = self.number(cell + IVec2::AXES[axis] * (steps * sign))
             {

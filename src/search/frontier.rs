@@ -93,10 +93,11 @@ impl Frontier {
                 estimate
             }
         };
-        if cost + estimate <= self.bound {
+        let total = cost.saturating_add(estimate);
+        if total <= self.bound {
             self.ready.push(*slot);
         } else {
-            let key = u128::from(cost + estimate) << 64 | u128::from(!*slot);
+            let key = u128::from(total) << 64 | u128::from(!*slot);
             self.heap.push(Reverse(key));
         }
     }

@@ -1,6 +1,6 @@
 //! The cells at which a search may end.
 
-use bevy::math::{IVec2, Vec2Swizzles};
+use bevy::math::{IRect, IVec2, Vec2Swizzles};
 use smallvec::SmallVec;
 
 use super::Neighbors;
@@ -29,6 +29,15 @@ impl Goals {
             sorted,
             min: cells.iter().copied().fold(IVec2::MAX, IVec2::min),
             max: cells.iter().copied().fold(IVec2::MIN, IVec2::max),
+        }
+    }
+
+    /// A rectangle to lean towards, whose maximum is exclusive. It has no cells to end at.
+    pub fn within(cells: IRect) -> Self {
+        Self {
+            sorted: Default::default(),
+            min: cells.min,
+            max: cells.max - 1,
         }
     }
 

@@ -3,28 +3,32 @@
 //! Of the many equally short ways between two cells, only the one that *sweeps* first and then runs
 //! straight is followed. A sweep is diagonal with eight neighbours and vertical with four. Cells are
 //! queued only where a straight run passes the end of a wall, and the runs scan whole words.
+//! With terrain, runs and sweeps also stop at each cell that borders on other ground.
 
 use bevy::math::{IVec2, Vec2Swizzles};
 
 use super::frontier::{Frontier, Node};
-use super::landmarks::{Bearing, Landmarks};
-use super::{CellPath, DIAGONAL, Goals, Neighbors, STRAIGHT};
+use super::landmarks::Bearing;
+use super::{CellPath, DIAGONAL, Goals, Graph, Ground, Neighbors, STRAIGHT, in_cells};
+use crate::bits::scan;
 use crate::layer::Layer;
 
 /// Finds the cheapest path from a free cell to any of the goals, and counts the steps of work.
-pub fn search(
-    layer: &Layer,
-    landmarks: Option<&Landmarks>,
-    neighbors: Neighbors,
+pub fn search<G: Ground>(
+    graph: Graph,
+    ground: G,
     start: IVec2,
     goals: &Goals,
 ) -> (Option<CellPath>, u64) {
-    Frontier::with(layer.rows.open.size, |frontier| {
+    Frontier::with(graph.layer.rows.open.size, |frontier| {
         let mut search = Search {
-            layer,
+            layer: graph.layer,
+            ground,
             goals,
-            neighbors,
-            bearing: landmarks.and_then(|landmarks| landmarks.bearing(goals)),
+            neighbors: graph.neighbors,
+            bearing: graph
+                .landmarks
+                .and_then(|landmarks| landmarks.bearing(goals)),
             frontier,
         };
         let path = search.run(start).map(|goal| search.retrace(goal));
@@ -32,8 +36,9 @@ pub fn search(
     })
 }
 
-struct Search<'a> {
+struct Search<'a, G> {
     layer: &'a Layer,
+    ground: G,
     goals: &'a Goals,
     neighbors: Neighbors,
     bearing: Option<Bearing<'a>>,
@@ -47,7 +52,7 @@ struct Origin {
     estimate: u64,
 }
 
-impl Search<'_> {
+impl<G: Ground> Search<'_, G> {
     fn run(&mut self, start: IVec2) -> Option<u32> {
         self.frontier.reach(start, 0, 0, IVec2::ZERO, || 0);
         while let Some((number, node)) = self.frontier.pop() {
@@ -77,8 +82,77 @@ impl Search<'_> {
                     }
                 }
             }
+            (sign, 0) if self.is_rough(cell) => self.cross_border::<0>(&origin, cell, sign),
+            (0, sign) if self.is_rough(cell) => self.cross_border::<1>(&origin, cell, sign),
+            _ if self.is_rough(cell) => self.cross_border_diagonally(&origin, cell, heading),
             (sign, 0) => self.pass_corner::<0>(&origin, cell, sign),
             (_, sign) => self.pass_corner::<1>(&origin, cell, sign),
+        }
+    }
+
+    #[inline(always)]
+    fn is_rough(&self, cell: IVec2) -> bool {
+        self.ground.rough().is_some_and(|rough| rough[0].get(cell))
+    }
+
+    #[inline(always)]
+    fn weight(&self, cell: IVec2) -> u64 {
+        self.ground.weight(self.layer.rows.open.index(cell))
+    }
+
+    /// What a step between two cells, or each step across even ground, multiplies its length by.
+    #[inline(always)]
+    fn rate(&self, from: IVec2, to: IVec2) -> u64 {
+        self.ground.pair(self.weight(from), self.weight(to))
+    }
+
+    /// Goes on from a rough cell that was reached along `AXIS`, in each direction that the cell before
+    /// has no better way to. Where the two ways tie, the one that sweeps first wins.
+    fn cross_border<const AXIS: usize>(&mut self, origin: &Origin, cell: IVec2, sign: i32) {
+        let heading = IVec2::AXES[AXIS] * sign;
+        if self.neighbors == Neighbors::Four && AXIS == 1 {
+            self.run_along::<0>(origin, cell, 0, -1);
+            self.run_along::<0>(origin, cell, 0, 1);
+            return self.sweep_column(origin, cell, sign);
+        }
+        self.run_along::<AXIS>(origin, cell, 0, sign);
+        let (here, before) = (self.weight(cell), self.weight(cell - heading));
+        for side in [-1, 1] {
+            let beside = cell + IVec2::AXES[1 - AXIS] * side;
+            if !self.layer.is_open(beside) {
+                continue;
+            }
+            if !self.layer.is_open(beside - heading) {
+                self.turn::<AXIS>(origin, cell, sign, side);
+            } else if self.neighbors == Neighbors::Four {
+                if self.weight(beside - heading) > here {
+                    self.sweep_column(origin, cell, side);
+                }
+            } else {
+                let (next_door, ahead) = (self.weight(beside), self.weight(beside + heading));
+                let (to_here, bypass) =
+                    (STRAIGHT * (before + here), DIAGONAL * (before + next_door));
+                if to_here + STRAIGHT * (here + next_door) <= bypass {
+                    self.run_across::<AXIS>(origin, cell, side);
+                }
+                if to_here + DIAGONAL * (here + ahead) < bypass + STRAIGHT * (next_door + ahead) {
+                    self.sweep(origin, cell, beside + heading - cell);
+                }
+            }
+        }
+    }
+
+    /// The same for a rough cell that was reached diagonally.
+    fn cross_border_diagonally(&mut self, origin: &Origin, cell: IVec2, heading: IVec2) {
+        self.run_along::<0>(origin, cell, 0, heading.x);
+        self.run_along::<1>(origin, cell, 0, heading.y);
+        self.sweep(origin, cell, heading);
+        for turned in [heading.perp(), -heading.perp()] {
+            let ends = self.weight(cell - heading) + self.weight(cell + turned);
+            let between = self.weight(cell + (turned - heading) / 2);
+            if DIAGONAL * (ends + 2 * self.weight(cell)) <= STRAIGHT * (ends + 2 * between) {
+                self.sweep(origin, cell, turned);
+            }
         }
     }
 
@@ -100,26 +174,35 @@ impl Search<'_> {
     fn turn<const AXIS: usize>(&mut self, origin: &Origin, cell: IVec2, sign: i32, side: i32) {
         if self.neighbors == Neighbors::Four {
             self.sweep_column(origin, cell, side);
-        } else if AXIS == 0 {
-            self.run_along::<1>(origin, cell, 0, side);
-            self.sweep(origin, cell, IVec2::new(sign, side));
         } else {
-            self.run_along::<0>(origin, cell, 0, side);
-            self.sweep(origin, cell, IVec2::new(side, sign));
+            self.run_across::<AXIS>(origin, cell, side);
+            self.sweep(
+                origin,
+                cell,
+                IVec2::AXES[AXIS] * sign + IVec2::AXES[1 - AXIS] * side,
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn run_across<const AXIS: usize>(&mut self, origin: &Origin, cell: IVec2, side: i32) {
+        match AXIS {
+            0 => self.run_along::<1>(origin, cell, 0, side),
+            _ => self.run_along::<0>(origin, cell, 0, side),
         }
     }
 
     /// Steps diagonally for as long as it can, running along both axes from each cell.
     fn sweep(&mut self, origin: &Origin, mut cell: IVec2, step: IVec2) {
         let open = &self.layer.rows.open;
-        let (across, up) = (step.x as isize, step.y as isize * open.stride as isize * 64);
+        let (across, up) = (open.offset(step.with_y(0)), open.offset(step.with_x(0)));
         let (mut index, mut cost) = (open.index(cell), 0);
         let is_open = |index: usize, offset: isize| open.at(index.wrapping_add_signed(offset));
         while is_open(index, across) & is_open(index, up) & is_open(index, across + up) {
             index = index.wrapping_add_signed(across + up);
+            cost += DIAGONAL * self.rate(cell, cell + step);
             cell += step;
-            cost += DIAGONAL;
-            if self.goals.contains(cell) {
+            if self.goals.contains(cell) || self.is_rough(cell) {
                 return self.reach(origin, cell, cost, step);
             }
             self.run_along::<0>(origin, cell, cost, step.x);
@@ -131,9 +214,9 @@ impl Search<'_> {
     fn sweep_column(&mut self, origin: &Origin, mut cell: IVec2, sign: i32) {
         let (step, mut cost) = (IVec2::new(0, sign), 0);
         while self.layer.is_open(cell + step) {
+            cost += STRAIGHT * self.rate(cell, cell + step);
             cell += step;
-            cost += STRAIGHT;
-            if self.goals.contains(cell) {
+            if self.goals.contains(cell) || self.is_rough(cell) {
                 return self.reach(origin, cell, cost, step);
             }
             self.run_along::<0>(origin, cell, cost, -1);
@@ -150,7 +233,9 @@ impl Search<'_> {
             _ => (&self.layer.columns, cell.yx()),
         };
         let index = lanes.open.index(position);
-        let mut steps = lanes.stops(sign).scan(index, sign);
+        let (stops, rough) = (&lanes.stops(sign).words, self.ground.rough());
+        let words = |word: usize| stops[word] | rough.map_or(0, |rough| rough[AXIS].words[word]);
+        let mut steps = scan(words, index, sign);
         if let Some(to_goal) = self.goals.ahead(cell, AXIS, sign) {
             steps = steps.min(to_goal);
         }
@@ -159,8 +244,9 @@ impl Search<'_> {
             .at(index.wrapping_add_signed((steps * sign) as isize))
         {
             let heading = IVec2::AXES[AXIS] * sign;
-            let cost = cost + steps as u64 * STRAIGHT;
-            self.reach(origin, cell + heading * steps, cost, heading);
+            let end = cell + heading * steps;
+            let cost = cost + steps as u64 * STRAIGHT * self.rate(cell, end);
+            self.reach(origin, end, cost, heading);
         }
     }
 
@@ -168,27 +254,23 @@ impl Search<'_> {
         let estimate = || {
             let direct = self.goals.distance(cell, self.neighbors);
             let guided = self.bearing.as_ref().and_then(|b| b.distance(cell));
-            // A corner made since the landmarks were built inherits what its parent knew.
-            direct.max(guided.unwrap_or(origin.estimate.saturating_sub(cost)))
+            // A cell that the landmarks have no figures for inherits what its parent knew.
+            let inherited = guided.map_or(origin.estimate.saturating_sub(cost), |_| 0);
+            (direct.max(guided.unwrap_or(0)) * self.ground.cheapest_pair()).max(inherited)
         };
-        (self.frontier).reach(cell, origin.cost + cost, origin.number, heading, estimate);
+        (self.frontier).reach(
+            cell,
+            origin.cost.saturating_add(cost),
+            origin.number,
+            heading,
+            estimate,
+        );
     }
 
-    fn retrace(&self, mut number: u32) -> CellPath {
+    fn retrace(&self, goal: u32) -> CellPath {
         let nodes = self.frontier.nodes();
-        let mut corners = Vec::with_capacity(32);
-        corners.push(nodes[number as usize].cell);
-        let mut heading = IVec2::ZERO;
-        let mut add = |cell: IVec2| {
-            let step = (cell - corners[corners.len() - 1]).signum();
-            if step != IVec2::ZERO {
-                if std::mem::replace(&mut heading, step) == step {
-                    corners.pop();
-                }
-                corners.push(cell);
-            }
-        };
-        while number != 0 {
+        let back = |&number: &u32| (number != 0).then(|| nodes[number as usize].parent);
+        let turns = std::iter::successors(Some(goal), back).flat_map(|number| {
             let node = &nodes[number as usize];
             let parent = nodes[node.parent as usize].cell;
             let offset = node.cell - parent;
@@ -196,11 +278,8 @@ impl Search<'_> {
                 Neighbors::Four => offset.with_x(0),
                 Neighbors::Eight => offset.signum() * offset.abs().min_element(),
             };
-            add(parent + swept);
-            add(parent);
-            number = node.parent;
-        }
-        corners.reverse();
-        CellPath { corners }
+            [node.cell, parent + swept]
+        });
+        CellPath::through(turns, in_cells::<G>(nodes[goal as usize].cost)).reversed()
     }
 }

@@ -14,7 +14,7 @@ use petgraph::unionfind::UnionFind;
 use super::Goals;
 use super::corners::Corners;
 use super::goals::FEW;
-use crate::layer::Bits;
+use crate::bits::Bits;
 
 /// Landmarks in each connected region, in groups of four.
 const GROUPS: usize = 4;

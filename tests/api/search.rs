@@ -4,70 +4,37 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use bevy_rapier2d::prelude::Collider;
 use fastrand::Rng;
-use pathfinding::prelude::dijkstra_all;
 
 use crate::support::app::at;
 use crate::support::random;
+use crate::support::reference::{self, assert_near};
 
-/// The cost of a straight step in the reference search.
-const UNIT: f64 = 1e9;
-
-fn steps(grid: &NavGrid, cell: IVec2, neighbors: Neighbors) -> Vec<(IVec2, u64)> {
-    let offsets = (0..9).map(|i| IVec2::new(i % 3 - 1, i / 3 - 1));
-    offsets
-        .filter(|step| {
-            step.length_squared() == 1
-                || step.length_squared() == 2 && neighbors == Neighbors::Eight
-        })
-        .filter(|step| {
-            [*step, step.with_x(0), step.with_y(0)]
-                .iter()
-                .all(|&s| grid.is_walkable(cell + s, 0.))
-        })
-        .map(|step| (cell + step, (step.as_dvec2().length() * UNIT) as u64))
-        .collect()
-}
-
-/// Checks paths from one random cell to many, and returns how many there were.
+/// Checks paths from random cells to many others, and returns how many there were.
 fn compare(grid: &NavGrid, rng: &mut Rng, context: &str) -> usize {
     let mut found = 0;
-    for neighbors in [Neighbors::Eight, Neighbors::Four] {
+    for _ in 0..2 {
+        let options = random::options(rng);
         let start = random::cell_in(rng, grid);
-        let options = PathOptions {
-            neighbors,
-            ..default()
-        };
-        if !grid.is_walkable(start, 0.) {
+        if !grid.is_walkable(start, &options) {
             assert_eq!(
                 grid.find_cell_path(start, start, options),
                 Err(PathError::CellBlocked(start))
             );
             continue;
         }
-        let mut best = dijkstra_all(&start, |&cell| steps(grid, cell, neighbors));
-        best.insert(start, (start, 0));
+        let best = reference::costs(grid, &[start], &options);
         for _ in 0..40 {
             let goal = random::cell_in(rng, grid);
-            let context = format!("{context}, {neighbors:?}, {start} to {goal}");
+            let context = format!("{context}, {options:?}, {start} to {goal}");
             let result = grid.find_cell_path(start, goal, &options);
-            let Some(&(_, cost)) = best.get(&goal) else {
+            let Some(&cost) = best.get(&goal) else {
                 assert!(result.is_err(), "{context}");
                 continue;
             };
             let path = result.expect(&context);
-            assert!(
-                (f64::from(path.length()) - cost as f64 / UNIT).abs() < 1e-3,
-                "{context}"
-            );
-            let cells: Vec<IVec2> = path.cells().collect();
-            assert_eq!((cells[0], path.end()), (start, goal), "{context}");
-            for pair in cells.windows(2) {
-                let allowed = steps(grid, pair[0], neighbors);
-                assert!(
-                    allowed.iter().any(|&(next, _)| next == pair[1]),
-                    "{context}"
-                );
-            }
+            assert_eq!((path.corners()[0], path.end()), (start, goal), "{context}");
+            assert_near(path.cost(), cost, &context);
+            assert_near(reference::walk(grid, &path, &options), cost, &context);
             found += 1;
         }
     }
@@ -84,7 +51,7 @@ fn equals_dijkstra_with_and_without_precomputation() {
         grid.precompute(0.);
         found += compare(&grid, rng, &format!("seed {seed}, precomputed"));
     }
-    assert!(found > 10_000, "{found}");
+    assert!(found > 8_000, "{found}");
 }
 
 #[test]
@@ -117,4 +84,35 @@ fn equals_dijkstra_after_changes_that_the_tables_have_not_seen() {
         }
     }
     assert!(found > 5_000, "{found}");
+}
+
+#[test]
+fn equals_dijkstra_on_terrain_as_it_changes() {
+    let mut found = 0;
+    for seed in 400..520 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut grid = random::tiles(rng);
+        random::add_terrain(rng, &mut grid);
+        let mover = grid.add_cost_area(
+            &Collider::ball(5.),
+            Transform::IDENTITY,
+            random::cost_area(rng),
+        );
+        for round in 0..2 {
+            // The same agents come twice: to have their layers built, and then with tables.
+            found += compare(
+                &grid,
+                &mut rng.clone(),
+                &format!("seed {seed}, round {round}"),
+            );
+            grid.precompute(0.);
+            grid.move_obstacle(
+                mover.unwrap(),
+                at(random::point_in(&mut rng.clone(), grid.bounds())),
+            )
+            .unwrap();
+            found += compare(&grid, rng, &format!("seed {seed}, round {round}, moved"));
+        }
+    }
+    assert!(found > 10_000, "{found}");
 }

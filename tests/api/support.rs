@@ -3,3 +3,4 @@
 pub mod app;
 pub mod judge;
 pub mod random;
+pub mod reference;

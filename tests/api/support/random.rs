@@ -72,3 +72,55 @@ pub fn wall(rng: &mut Rng, area: Rect, size: f32) -> Wall {
         angle: if rng.bool() { rng.f32() * TAU } else { 0. },
     }
 }
+
+/// A free cell, if a few tries find one.
+pub fn free_cell(rng: &mut Rng, grid: &NavGrid, options: &PathOptions) -> Option<IVec2> {
+    (0..20)
+        .map(|_| cell_in(rng, grid))
+        .find(|&cell| grid.is_walkable(cell, options))
+}
+
+/// Ground of one of four kinds, at a cost from a half to nine, or now and then restricted.
+pub fn cost_area(rng: &mut Rng) -> CostArea {
+    let kind = Terrain(rng.u8(..4));
+    let area = match rng.u32(..8) {
+        0 => CostArea::restricted(kind),
+        _ => CostArea::new([0.5, 1., 1.25, 1.5, 2., 4., 9.][rng.usize(..7)]).with_kind(kind),
+    };
+    area.with_priority(rng.i32(0..2))
+}
+
+/// Gives a grid a few areas, specks of terrain, or a different terrain for every cell.
+pub fn add_terrain(rng: &mut Rng, grid: &mut NavGrid) {
+    let specks = [0., 0., 0.01, 1.][rng.usize(..4)];
+    let tile = |_: IVec2| {
+        if rng.f32() < specks {
+            cost_area(rng)
+        } else {
+            1_f32.into()
+        }
+    };
+    grid.set_costs(tile).unwrap();
+    for _ in 0..rng.u32(1..12) {
+        let area = wall(rng, grid.bounds(), 12. * grid.cell_size());
+        grid.add_cost_area(&area.collider, area.transform(), cost_area(rng))
+            .unwrap();
+    }
+}
+
+/// An agent with four or eight neighbours, and perhaps a radius and rules for terrain.
+pub fn options(rng: &mut Rng) -> PathOptions {
+    let mut terrain = TerrainRules::default();
+    for _ in 0..rng.u32(..3) {
+        terrain = match rng.bool() {
+            true => terrain.forbid(Terrain(rng.u8(1..4))),
+            false => terrain.cost(Terrain(rng.u8(..4)), [0.25, 1., 3.][rng.usize(..3)]),
+        };
+    }
+    PathOptions {
+        radius: [0., 0., 0.3, 0.9][rng.usize(..4)],
+        neighbors: [Neighbors::Four, Neighbors::Eight, Neighbors::Eight][rng.usize(..3)],
+        terrain,
+        ..default()
+    }
+}

@@ -33,6 +33,23 @@ impl Bits {
         (((cell.y + 1) as usize * self.stride + 1) * 64).wrapping_add_signed(cell.x as isize)
     }
 
+    /// The cell at a position.
+    pub fn cell(&self, index: usize) -> IVec2 {
+        let (index, row) = (index as u32 - 64, self.stride as u32 * 64);
+        IVec2::new((index % row) as i32, (index / row) as i32 - 1)
+    }
+
+    /// How far apart the positions of two cells are, given how far apart the cells are.
+    #[inline(always)]
+    pub fn offset(&self, step: IVec2) -> isize {
+        step.x as isize + step.y as isize * self.stride as isize * 64
+    }
+
+    /// The number of positions, the padding included.
+    pub fn positions(&self) -> usize {
+        self.words.len() * 64
+    }
+
     /// The position of the word for row `y` of a column of blocks.
     #[inline(always)]
     pub fn word_index(&self, column: i32, y: i32) -> usize {
@@ -54,27 +71,10 @@ impl Bits {
         self.at(self.index(cell))
     }
 
-    /// How many steps from `index` the next set bit is, going up if `sign` is 1 and down if -1.
-    /// There must be one.
-    #[inline(always)]
-    pub fn scan(&self, index: usize, sign: i32) -> i32 {
-        if sign > 0 {
-            let mut word = index / 64;
-            let mut bits = self.words[word] & (!1 << (index % 64));
-            while bits == 0 {
-                word += 1;
-                bits = self.words[word];
-            }
-            (word * 64 + bits.trailing_zeros() as usize - index) as i32
-        } else {
-            let mut word = index / 64;
-            let mut bits = self.words[word] & !(!0 << (index % 64));
-            while bits == 0 {
-                word -= 1;
-                bits = self.words[word];
-            }
-            (index - word * 64 - bits.ilog2() as usize) as i32
-        }
+    pub fn set(&mut self, cell: IVec2, value: bool) {
+        let index = self.index(cell);
+        let word = &mut self.words[index / 64];
+        *word = *word & !(1 << (index % 64)) | u64::from(value) << (index % 64);
     }
 
     /// Sets or clears the cells of a rectangle, whose maximum is exclusive.
@@ -158,4 +158,38 @@ pub fn blocks_under(cells: IRect) -> impl Iterator<Item = IVec2> {
         min: cells.min / BLOCK,
         max: (cells.max - 1) / BLOCK + 1,
     })
+}
+
+/// How many steps from bit `index` the next set bit is, going up if `sign` is 1 and down if -1.
+/// There must be one.
+#[inline(always)]
+pub fn scan(words: impl Fn(usize) -> u64, index: usize, sign: i32) -> i32 {
+    let mut word = index / 64;
+    if sign > 0 {
+        let mut bits = words(word) & (!1 << (index % 64));
+        while bits == 0 {
+            word += 1;
+            bits = words(word);
+        }
+        (word * 64 + bits.trailing_zeros() as usize - index) as i32
+    } else {
+        let mut bits = words(word) & !(!0 << (index % 64));
+        while bits == 0 {
+            word -= 1;
+            bits = words(word);
+        }
+        (index - word * 64 - bits.ilog2() as usize) as i32
+    }
+}
+
+/// The rectangles to redo in a grid of the given size: those that are not empty, or the whole grid
+/// once if that is less.
+pub fn dirty_cells(each: impl Iterator<Item = IRect>, size: IVec2) -> Vec<IRect> {
+    let area = |cells: &IRect| i64::from(cells.width()) * i64::from(cells.height());
+    let whole = IRect::from_corners(IVec2::ZERO, size);
+    let dirty: Vec<IRect> = each.filter(|cells| !cells.is_empty()).collect();
+    match dirty.iter().map(area).sum::<i64>() > area(&whole) {
+        true => vec![whole],
+        false => dirty,
+    }
 }

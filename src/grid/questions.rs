@@ -1,0 +1,156 @@
+//! The questions that the regions or a single search answer.
+
+use bevy::math::DVec2;
+use bevy::prelude::*;
+use bevy_rapier2d::geometry::Collider;
+
+use super::NavGrid;
+use crate::error::PathError;
+use crate::geometry::Placed;
+use crate::layout::center;
+use crate::path::{NavPath, PathOptions};
+use crate::route::Planner;
+
+impl Planner<'_> {
+    /// Whether there is a complete path between two points at which the agent fits.
+    fn joins(&self, a: DVec2, b: DVec2) -> bool {
+        self.link_pair(a, b).is_some() || self.options.smooth && self.is_clear(a, b)
+    }
+}
+
+impl NavGrid {
+    /// The goal that is cheapest to reach, as its position in `goals`, and the path to it. One search
+    /// covers them all. Goals that can't be reached are passed over, and it is an error if none can.
+    pub fn find_nearest(
+        &self,
+        start: Vec2,
+        goals: &[Vec2],
+        options: impl Into<PathOptions>,
+    ) -> Result<(usize, NavPath), PathError> {
+        let options = options.into();
+        let (planner, at) = (self.planner(&options)?, self.locate_start(start)?);
+        let from = planner.footing(at)?;
+        let located = self.locate_goals(goals)?;
+        // The cells at which the search may end, each with the number of its goal.
+        let mut ends: Vec<(IVec2, usize)> = Vec::new();
+        let mut zones = Vec::new();
+        for (number, &point) in located.iter().enumerate() {
+            let zone = self.zone(point, None, &options)?;
+            match &zone {
+                Some(zone) if zone.contains(from) => {
+                    ends.extend(planner.link(from).map(|cell| (cell, number)))
+                }
+                Some(zone) => ends.extend(
+                    planner
+                        .zone_cells(from, zone)
+                        .into_iter()
+                        .map(|cell| (cell, number)),
+                ),
+                None => {}
+            }
+            if planner.fits(point) {
+                ends.extend(
+                    planner
+                        .link_pair(from, point)
+                        .map(|(_, cell)| (cell, number)),
+                );
+            }
+            zones.push(zone);
+        }
+        let cells: Vec<IVec2> = ends.iter().map(|&(cell, _)| cell).collect();
+        let path = planner
+            .search_any(from, &cells)
+            .ok_or(PathError::Unreachable)?;
+        let sharing = ends.iter().filter(|&&(cell, _)| cell == path.end());
+        let distance = |&number: &usize| located[number].distance_squared(from);
+        let nearest = sharing
+            .map(|&(_, number)| number)
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let number = nearest.ok_or(PathError::Unreachable)?;
+        let zone = zones[number].as_ref();
+        let points = match zone {
+            Some(zone) if zone.contains(from) => vec![from, from],
+            Some(zone) => planner.join(
+                from,
+                &path,
+                zone.entry(center(path.end()), self.scene.layout.skin),
+            ),
+            None => planner.join(from, &path, located[number]),
+        };
+        let route = planner.route(points, zone, None);
+        Ok((
+            number,
+            self.publish(&route, (at, start), (located[number], goals[number])),
+        ))
+    }
+
+    /// Whether [`find_path`](Self::find_path) would give a complete path from `start` to `goal` itself.
+    /// It takes no search.
+    pub fn is_connected(
+        &self,
+        start: Vec2,
+        goal: Vec2,
+        options: impl Into<PathOptions>,
+    ) -> Result<bool, PathError> {
+        let options = options.into();
+        let planner = self.planner(&options)?;
+        let (start, goal) = (self.locate_start(start)?, self.locate_goal(goal)?);
+        Ok(planner.fits(goal)
+            && planner
+                .footing(start)
+                .is_ok_and(|from| planner.joins(from, goal)))
+    }
+
+    /// Whether, with this collider added as an obstacle, one of `starts` would be left with no way to
+    /// `goal`. A start or goal at which the agent would no longer fit counts as cut off. The grid is
+    /// not changed.
+    pub fn would_cut(
+        &self,
+        collider: &Collider,
+        transform: Transform,
+        starts: &[Vec2],
+        goal: Vec2,
+        options: impl Into<PathOptions>,
+    ) -> Result<bool, PathError> {
+        let options = options.into();
+        let (now, goal) = (self.planner(&options)?, self.locate_goal(goal)?);
+        let placed = Placed::new(collider.clone(), transform);
+        let parts = placed.and_then(|placed| placed.parts(&self.scene.layout));
+        let supposed = &parts.map_err(PathError::InvalidCollider)?;
+        let layer = &now.layer.with(&self.scene, supposed);
+        let then = Planner {
+            layer,
+            supposed,
+            ..self.planner(&options)?
+        };
+        for &start in starts {
+            let from = now.footing(self.locate_start(start)?);
+            if !from.is_ok_and(|from| then.fits(from) && then.fits(goal) && then.joins(from, goal))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// `point` itself if the agent fits there, or else the closest place where it does. A point that
+    /// is beside a wall stays on its side of the wall if there is room. `None` if the agent fits
+    /// nowhere, for input that is not valid, and before the grid is built.
+    pub fn closest_walkable(&self, point: Vec2, options: impl Into<PathOptions>) -> Option<Vec2> {
+        let options = options.into();
+        let (planner, at) = (self.planner(&options).ok()?, self.locate(point)?);
+        let closest = planner
+            .footing(at)
+            .ok()
+            .or_else(|| planner.closest_centers(at).next())?;
+        Some(if closest == at {
+            point
+        } else {
+            self.scene.layout.to_world_within(closest)
+        })
+    }
+
+    pub(super) fn locate_goals(&self, goals: &[Vec2]) -> Result<Vec<DVec2>, PathError> {
+        goals.iter().map(|&goal| self.locate_goal(goal)).collect()
+    }
+}

@@ -1,0 +1,237 @@
+//! The distance field: costs spread from cell to cell, cheapest first.
+//!
+//! It answers every question about many cells at once, and stands in for jump points on ground so
+//! uneven that there is nothing to jump over. Cells wait in a ring of buckets, each a narrow band of
+//! cost. Within a band they go in any order, and one that is reached more cheaply goes again.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use bevy::math::IVec2;
+
+use super::{DIAGONAL, Goals, Ground, Neighbors, STRAIGHT};
+use crate::bits::Bits;
+
+const UNSEEN: u64 = u64::MAX;
+const RING: u64 = 1024;
+/// The steps to a cell's neighbours. Diagonal `4 + i` lies between straight `i` and the next.
+pub const STEPS: [IVec2; 8] = [
+    IVec2::X,
+    IVec2::Y,
+    IVec2::NEG_X,
+    IVec2::NEG_Y,
+    IVec2::ONE,
+    IVec2::new(-1, 1),
+    IVec2::NEG_ONE,
+    IVec2::new(1, -1),
+];
+
+/// A cell that waits to spread its cost.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Waiting {
+    cost: u64,
+    cell: [i32; 2],
+}
+
+#[derive(Default)]
+struct Scratch {
+    /// By a cell's position in the layer's rows. Between floods, all are `UNSEEN`.
+    costs: Vec<u64>,
+    /// The step that last lowered each cost, as a number in `STEPS`. A source has 8.
+    arrivals: Vec<u8>,
+    seen: Vec<u32>,
+    ring: Vec<Vec<Waiting>>,
+    in_ring: usize,
+    /// Cells too far ahead for the ring, with their bands.
+    beyond: BinaryHeap<Reverse<(u64, Waiting)>>,
+    band: u64,
+}
+
+thread_local! {
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+/// How far a flood goes.
+#[derive(Clone, Copy)]
+pub struct Extent<'a> {
+    /// It leaves out cells whose cost, plus the least that is left to `towards`, is more than this.
+    pub limit: u64,
+    pub towards: Option<&'a Goals>,
+    /// Whether it ends at the cheapest of `towards`.
+    pub stops: bool,
+}
+
+/// The outcome of a flood.
+pub struct Flooded<'a> {
+    open: &'a Bits,
+    scratch: &'a Scratch,
+    /// The goal that it stopped at, and its cost.
+    pub goal: Option<(IVec2, u64)>,
+}
+
+impl Flooded<'_> {
+    /// Each cell reached, with its cost.
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = (IVec2, u64)> {
+        let seen = self.scratch.seen.iter().map(|&index| index as usize);
+        seen.map(|index| (self.open.cell(index), self.scratch.costs[index]))
+    }
+
+    /// The number in [`STEPS`] of the step that leads to a reached cell. It is 8 for a source.
+    pub fn arrival(&self, cell: IVec2) -> u8 {
+        self.scratch.arrivals[self.open.index(cell)]
+    }
+}
+
+impl Scratch {
+    #[inline(always)]
+    fn push(&mut self, band: u64, waiting: Waiting) {
+        if band < self.band + RING {
+            self.ring[(band.max(self.band) % RING) as usize].push(waiting);
+            self.in_ring += 1;
+        } else {
+            self.beyond.push(Reverse((band, waiting)));
+        }
+    }
+
+    /// Swaps the next cells to spread from into `batch`. Returns false if there are none.
+    fn take_batch(&mut self, batch: &mut Vec<Waiting>) -> bool {
+        batch.clear();
+        if self.in_ring == 0 {
+            let Some(&Reverse((band, _))) = self.beyond.peek() else {
+                return false;
+            };
+            self.band = band;
+        }
+        loop {
+            while let Some(&Reverse((band, waiting))) = self.beyond.peek()
+                && band <= self.band
+            {
+                self.beyond.pop();
+                self.push(band, waiting);
+            }
+            let bucket = &mut self.ring[(self.band % RING) as usize];
+            if !bucket.is_empty() {
+                self.in_ring -= bucket.len();
+                batch.append(bucket);
+                return true;
+            }
+            self.band += 1;
+        }
+    }
+
+    fn reset(&mut self) {
+        for index in self.seen.drain(..) {
+            self.costs[index as usize] = UNSEEN;
+        }
+        if self.in_ring > 0 {
+            self.ring.iter_mut().for_each(Vec::clear);
+        }
+        self.beyond.clear();
+        (self.in_ring, self.band) = (0, 0);
+    }
+}
+
+/// Spreads costs from some free cells, and lends the outcome to `read`.
+pub fn flood<R>(
+    open: &Bits,
+    ground: impl Ground,
+    neighbors: Neighbors,
+    sources: &[IVec2],
+    extent: Extent,
+    read: impl FnOnce(Flooded) -> R,
+) -> R {
+    SCRATCH.with_borrow_mut(|scratch| {
+        scratch.reset();
+        if scratch.costs.len() < open.positions() {
+            scratch.costs.resize(open.positions(), UNSEEN);
+            scratch.arrivals.resize(open.positions(), 0);
+            scratch.ring.resize(RING as usize, Vec::new());
+        }
+        let goal = match neighbors {
+            Neighbors::Four => spread::<4>(scratch, open, ground, sources, extent),
+            Neighbors::Eight => spread::<8>(scratch, open, ground, sources, extent),
+        };
+        read(Flooded {
+            open,
+            scratch,
+            goal,
+        })
+    })
+}
+
+fn spread<const N: usize>(
+    scratch: &mut Scratch,
+    open: &Bits,
+    ground: impl Ground,
+    sources: &[IVec2],
+    Extent {
+        mut limit,
+        towards,
+        stops,
+    }: Extent,
+) -> Option<(IVec2, u64)> {
+    let neighbors = if N == 4 {
+        Neighbors::Four
+    } else {
+        Neighbors::Eight
+    };
+    let cheapest = ground.cheapest_pair();
+    // A band is no wider than the cheapest step, so without a goal to lean to no cell goes twice.
+    let shift = (STRAIGHT * cheapest).ilog2();
+    let offsets = STEPS.map(|step| open.offset(step));
+    let offer =
+        |scratch: &mut Scratch, limit: u64, cell: IVec2, index: usize, cost: u64, step: usize| {
+            let left = towards.map_or(0, |goals| goals.distance(cell, neighbors) * cheapest);
+            let total = cost.saturating_add(left);
+            if total <= limit {
+                if std::mem::replace(&mut scratch.costs[index], cost) == UNSEEN {
+                    scratch.seen.push(index as u32);
+                }
+                scratch.arrivals[index] = step as u8;
+                scratch.push(
+                    total >> shift,
+                    Waiting {
+                        cost,
+                        cell: cell.into(),
+                    },
+                );
+            }
+        };
+    for &source in sources {
+        offer(scratch, limit, source, open.index(source), 0, STEPS.len());
+    }
+
+    let (mut found, mut batch) = (None, Vec::new());
+    while scratch.take_batch(&mut batch) && scratch.band <= limit >> shift {
+        for &Waiting { cost, cell } in &batch {
+            let (cell, index) = (IVec2::from(cell), open.index(cell.into()));
+            if cost > scratch.costs[index] {
+                continue;
+            }
+            if stops && cost <= limit && towards.is_some_and(|goals| goals.contains(cell)) {
+                (found, limit) = (Some((cell, cost)), cost);
+                continue;
+            }
+            // Working out all the steps before looking at any avoids a branch for each.
+            let (mut costs, mut is_open, mut lowers) = ([0; N], [false; N], 0_u32);
+            let weight = ground.weight(index);
+            for step in 0..N {
+                let next = index.wrapping_add_signed(offsets[step]);
+                is_open[step] =
+                    open.at(next) & (step < 4 || is_open[step % 4] & is_open[(step + 1) % 4]);
+                let length = if step < 4 { STRAIGHT } else { DIAGONAL };
+                costs[step] =
+                    cost.saturating_add(length * ground.pair(weight, ground.weight(next)));
+                lowers |= u32::from(is_open[step] & (costs[step] < scratch.costs[next])) << step;
+            }
+            while lowers != 0 {
+                let step = lowers.trailing_zeros() as usize % N;
+                lowers &= lowers - 1;
+                let next = index.wrapping_add_signed(offsets[step]);
+                offer(scratch, limit, cell + STEPS[step], next, costs[step], step);
+            }
+        }
+    }
+    found
+}
