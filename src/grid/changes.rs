@@ -35,6 +35,8 @@ pub struct Changes {
     freed: Vec<u64>,
     /// Where obstacles have appeared since the paths were last checked.
     blocked: Vec<Aabb>,
+    /// The revision at that check.
+    checked: u64,
 }
 
 /// The places where obstacles have appeared.
@@ -52,6 +54,7 @@ impl Changes {
             last_freed: 0,
             freed: vec![0; zones.len()],
             blocked: Vec::new(),
+            checked: 0,
         }
     }
 
@@ -93,7 +96,7 @@ impl Changes {
     }
 
     pub fn take_intrusions(&mut self) -> Option<Intrusions> {
-        if self.blocked.is_empty() {
+        if std::mem::replace(&mut self.checked, self.revision) == self.revision {
             return None;
         }
         let (mut buckets, mut footprint) = (Buckets::new(self.zones), Footprint::default());

@@ -114,7 +114,7 @@ impl NavGrid {
         record: &Record,
         path: &NavPath,
     ) -> Option<NavPath> {
-        if !intrusions.meet(&record.footprint) {
+        if !path.steps_out && !intrusions.meet(&record.footprint) {
             return None;
         }
         let layout = &self.scene.layout;
@@ -130,11 +130,13 @@ impl NavGrid {
                 .is_some_and(|w| !w.closed.is_empty() && w.along(leg.from, leg.end()).is_infinite())
         };
         let is_cut = |(index, leg): &(usize, Ray)| {
-            intrusions.are_near(leg, reach)
-                && match path.steps_out && *index == 0 {
-                    true => crosses_wall(&self.scene, leg),
-                    false => !self.scene.is_clear(leg.from, leg.end(), reach) || enters_closed(leg),
-                }
+            let is_blocked = || !self.scene.is_clear(leg.from, leg.end(), reach);
+            // A step out is also spoilt when what it steps out of goes, and leaves other things.
+            match path.steps_out && *index == 0 {
+                true if self.scene.fits(leg.from, radius + layout.skin) => is_blocked(),
+                true => crosses_wall(&self.scene, leg),
+                false => intrusions.are_near(leg, reach) && (is_blocked() || enters_closed(leg)),
+            }
         };
         let (index, leg) = self.legs(&path.points).enumerate().find(is_cut)?;
         let mut points = path.points[..=index].to_vec();
