@@ -35,10 +35,8 @@ impl Planner<'_> {
             .chain(others)
     }
 
-    fn visible(&self, point: DVec2, window: i32) -> impl Iterator<Item = IVec2> {
-        let is_visible =
-            move |&cell: &IVec2| point == center(cell) || self.is_clear(point, center(cell));
-        self.around(point, window).filter(is_visible)
+    fn sees(&self, point: DVec2, cell: IVec2) -> bool {
+        point == center(cell) || self.is_clear(point, center(cell))
     }
 
     /// The free centre that is closest to a point, and then those that nearly tie with it.
@@ -61,15 +59,15 @@ impl Planner<'_> {
 
     /// The nearest free cell that can be seen from a point.
     pub fn link(&self, point: DVec2) -> Option<IVec2> {
-        let mut windows = WINDOWS.into_iter();
-        windows.find_map(|window| self.visible(point, window).next())
+        let mut cells = WINDOWS.iter().flat_map(|&size| self.around(point, size));
+        cells.find(|&cell| self.sees(point, cell))
     }
 
     /// The nearest cell that can be seen from a point in each region that has one.
     pub fn links(&self, point: DVec2) -> Vec<IVec2> {
         let mut links: Vec<IVec2> = self.link(point).into_iter().collect();
-        for cell in self.visible(point, WINDOWS[0]) {
-            if !links.iter().any(|&link| self.connects(link, cell)) {
+        for cell in self.around(point, WINDOWS[0]) {
+            if !links.iter().any(|&link| self.connects(link, cell)) && self.sees(point, cell) {
                 links.push(cell);
             }
         }
