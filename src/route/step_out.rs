@@ -20,10 +20,11 @@ pub fn step_out(scene: &Scene, start: DVec2, reach: f64) -> Option<DVec2> {
     let layout = &scene.layout;
     let inside = start.clamp(DVec2::ZERO, layout.extent);
     let (mut depth, mut away) = (start.distance(inside), (inside - start).normalize_or_zero());
-    let mut room = 0_f32;
+    let (mut room, mut along_walls) = (0_f32, Vec::new());
     scene.each_hit(&Ray::new(start, start), reach, |part| {
         let (distance, direction) = part.shape.separation(start);
         room = room.max(part.room);
+        along_walls.extend([direction.perp(), -direction.perp()]);
         if reach - distance > depth {
             (depth, away) = (reach - distance, direction);
         }
@@ -37,7 +38,9 @@ pub fn step_out(scene: &Scene, start: DVec2, reach: f64) -> Option<DVec2> {
             let angles =
                 (0..DIRECTIONS).map(|i| (f64::from(i) / f64::from(DIRECTIONS) - 0.5) * width);
             let turned = angles.map(|angle| DVec2::from_angle(angle).rotate(around));
-            turned.chain([away]).collect()
+            // The one way out of a long, narrow alley is along it, which a fan would miss.
+            let along = along_walls.iter().copied().take(DIRECTIONS as usize);
+            turned.chain([away]).chain(along).collect()
         };
         let rough = exit(fan(DVec2::X, TAU), f64::INFINITY)?;
         let width = 2. * TAU / f64::from(DIRECTIONS);
