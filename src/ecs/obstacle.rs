@@ -12,7 +12,7 @@ use bevy_rapier2d::prelude::{
     Collider, ColliderDisabled, ColliderScale, RigidBody, RigidBodyDisabled, Sensor,
 };
 
-use super::poses::place;
+use super::poses::{attach, place};
 use super::request::{PathRequest, Ticket};
 use super::stats::PathfindingStats;
 use crate::error::ObstacleError;
@@ -69,19 +69,25 @@ pub struct Restructured(Vec<Entity>);
 
 pub fn plugin(app: &mut App) {
     app.init_resource::<Restructured>()
-        .add_observer(
-            |on: On<Insert, Structure>, mut list: ResMut<Restructured>| list.0.push(on.entity),
-        )
-        .add_observer(
-            |on: On<Remove, Structure>, mut list: ResMut<Restructured>| list.0.push(on.entity),
-        )
+        .add_observer(note_restructured::<Insert>)
+        .add_observer(note_restructured::<Remove>)
         .add_observer(|_: On<Insert, NavGrid>, mut grid: ResMut<NavGrid>| grid.await_colliders());
+}
+
+/// While there is no grid nothing would empty the list, and the next grid looks at every collider.
+fn note_restructured<E: EntityEvent>(
+    event: On<E, Structure>,
+    grid: Option<Res<NavGrid>>,
+    mut list: ResMut<Restructured>,
+) {
+    list.0.extend(grid.map(|_| event.event_target()));
 }
 
 #[derive(QueryData)]
 struct Member {
     parent: Option<&'static ChildOf>,
     children: Option<&'static Children>,
+    local: Option<&'static Transform>,
     transform: Option<&'static GlobalTransform>,
     collider: Option<&'static Collider>,
     scale: Option<&'static ColliderScale>,
@@ -131,7 +137,7 @@ impl Physics<'_, '_> {
         let collider = own.collider.filter(|_| !own.collider_is_disabled)?;
         let (mut area, mut body) = (own.is_tagged.then_some(None), None);
         let mut is_agent = false;
-        let mut next = Some(entity);
+        let (mut next, mut offset) = (Some(entity), Transform::IDENTITY);
         while let Some(member) = next.and_then(|entity| self.members.get(entity).ok()) {
             if member.is_disabled {
                 return None;
@@ -142,7 +148,14 @@ impl Physics<'_, '_> {
                 .or(blocks.then_some(None))
                 .or(member.area.map(|area| Some(*area)));
             next = member.parent.map(ChildOf::parent);
-            body = body.or(member.is_body.then_some(member));
+            if body.is_none() {
+                let local = member.local.copied().unwrap_or_default();
+                offset = match member.is_body {
+                    true => Transform::from_scale(local.scale) * offset,
+                    false => local * offset,
+                };
+                body = member.is_body.then_some(member);
+            }
         }
         let area = area?;
         if is_agent && area.is_none() || body.as_ref().is_some_and(|body| body.body_is_disabled) {
@@ -151,15 +164,13 @@ impl Physics<'_, '_> {
         let placed = match own.transform {
             Some(transform) => place(collider, own.scale, transform),
             None => {
-                let at = body
-                    .and_then(|body| body.transform.copied())
-                    .unwrap_or_default();
-                place(
-                    collider,
-                    Some(&ColliderScale::Absolute(collider.scale())),
-                    &at,
-                )
+                let scale = ColliderScale::Absolute(collider.scale());
+                place(collider, Some(&scale), &GlobalTransform::IDENTITY)
             }
+        };
+        let placed = match body.and_then(|body| body.transform) {
+            Some(body) if !own.is_body => placed.and_then(|placed| attach(placed, body, offset)),
+            _ => placed,
         };
         Some(Role { placed, area })
     }

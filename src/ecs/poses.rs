@@ -24,6 +24,20 @@ pub fn place(
     Ok(Placed { collider, pose })
 }
 
+/// Puts a collider at an offset from the body above it, as Rapier does. That is not where its global
+/// transform is if the body is mirrored or unevenly scaled, or has a scaled parent.
+pub fn attach(
+    mut placed: Placed,
+    body: &GlobalTransform,
+    offset: Transform,
+) -> Result<Placed, ObstacleError> {
+    let body = Pose::new(body)?;
+    let turned = Vec2::from_angle(body.angle).rotate(offset.translation.xy());
+    placed.pose.translation = body.translation + turned;
+    placed.pose.angle = body.angle + offset.rotation.to_scaled_axis().z;
+    Ok(placed)
+}
+
 /// Reads poses from `Transform`s, so that they are current in any schedule.
 #[derive(SystemParam)]
 pub struct Poses<'w, 's> {

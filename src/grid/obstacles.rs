@@ -193,7 +193,12 @@ impl NavGrid {
         match id.0 {
             Handle::Solid(key) if self.obstacles.bodies.contains_key(key) => {
                 self.lay(key, Vec::new());
-                self.obstacles.bodies.remove(key).is_some()
+                let Obstacles { bodies, restless } = &mut self.obstacles;
+                // A grid with no app has no frames in which to drop the keys of removed bodies.
+                if restless.len() > 2 * bodies.len() {
+                    restless.retain(|&key| bodies.contains_key(key));
+                }
+                bodies.remove(key).is_some()
             }
             Handle::Solid(_) => false,
             Handle::Area(key) => self.delete_area(key),
