@@ -1,8 +1,20 @@
 //! Tests through the public API. They are one binary because each one links all of Bevy.
 
+mod cases;
+mod changes;
 mod costs;
+mod faults;
+#[cfg(feature = "gizmos")]
+mod gizmos;
+mod grid;
 mod maps;
+mod memory;
+mod model;
 mod promises;
 mod queries;
+mod repathing;
+mod requests;
+mod scheduling;
 mod search;
+mod shapes;
 mod support;

@@ -2,5 +2,7 @@
 
 pub mod app;
 pub mod judge;
+pub mod process;
 pub mod random;
 pub mod reference;
+pub mod shapes;

@@ -1,0 +1,82 @@
+//! Drawing, read back from the lines that Bevy would render.
+
+use std::any::TypeId;
+
+use bevy::gizmos::{GizmoHandles, GizmoPlugin};
+use bevy::mesh::MeshPlugin;
+use bevy::prelude::*;
+use bevy_navgrid::prelude::*;
+
+use crate::support::app::*;
+
+const GREEN: Color = Color::srgb_u8(0x30, 0xE0, 0x40);
+
+fn gizmo_plugins() -> (AssetPlugin, MeshPlugin, GizmoPlugin) {
+    (default(), MeshPlugin, GizmoPlugin)
+}
+
+/// Runs a frame, and returns the points that it drew in a colour.
+fn drawn(app: &mut App, color: Color) -> Vec<Vec2> {
+    app.update();
+    let handles = app.world().resource::<GizmoHandles>().handles();
+    let Some(handle) = &handles[&TypeId::of::<PathGizmos>()] else {
+        return Vec::new();
+    };
+    let assets = app.world().resource::<Assets<GizmoAsset>>();
+    let lines = assets.get(handle).unwrap().buffer().buffer();
+    let points = lines.list_positions.iter().chain(lines.strip_positions);
+    let colors = lines.list_colors.iter().chain(lines.strip_colors);
+    let matching = points
+        .zip(colors)
+        .filter(|&(_, &own)| own == color.to_linear());
+    matching.map(|(point, _)| point.xy()).collect()
+}
+
+fn configure(app: &mut App, edit: impl FnOnce(&mut GizmoConfig, &mut PathGizmos)) {
+    let mut store = app.world_mut().resource_mut::<GizmoConfigStore>();
+    let (config, gizmos) = store.config_mut::<PathGizmos>();
+    edit(config, gizmos);
+}
+
+#[test]
+fn the_path_is_green_whichever_plugin_comes_first() {
+    for mut app in [
+        app_of((gizmo_plugins(), plugin())),
+        app_of((plugin(), gizmo_plugins())),
+    ] {
+        app.spawn(barrier(-50., 50.));
+        let agent = app.spawn(crossing());
+        assert_eq!(drawn(&mut app, GREEN), app.path(agent).points());
+        configure(&mut app, |config, _| config.enabled = false);
+        assert_eq!(drawn(&mut app, GREEN), []);
+    }
+}
+
+#[test]
+fn the_grid_the_blocked_cells_and_the_unsmoothed_path_are_drawn_when_asked_for() {
+    let mut app = app_of((gizmo_plugins(), plugin()));
+    app.spawn(barrier(-50., 50.));
+    let agent = app.spawn(crossing());
+    let [lines, blocked, raw] = [0.2, 0.4, 0.6].map(|red| Color::srgb(red, 0., 0.));
+    configure(&mut app, |_, gizmos| {
+        (gizmos.grid, gizmos.blocked, gizmos.grid_path) = (Some(lines), Some(blocked), Some(raw));
+    });
+    assert_eq!(drawn(&mut app, raw), app.path(agent).grid_points());
+    assert_eq!(drawn(&mut app, lines).len(), 2 * (101 + 101));
+    let strokes = drawn(&mut app, blocked);
+    assert_eq!(strokes.len(), 2 * 20);
+    assert!(
+        strokes
+            .iter()
+            .all(|point| point.x.abs() == 10. && point.y.abs() < 50.)
+    );
+}
+
+#[test]
+fn an_app_without_gizmos_gets_none() {
+    let mut app = app();
+    let agent = app.spawn(crossing());
+    app.update();
+    assert_eq!(app.path(agent).status(), PathStatus::Complete);
+    assert!(!app.world().contains_resource::<GizmoConfigStore>());
+}

@@ -1,0 +1,321 @@
+//! A small world, and the changes that a game could make to it.
+
+use std::f32::consts::TAU;
+use std::time::Duration;
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
+use bevy_navgrid::prelude::*;
+use bevy_rapier2d::prelude::*;
+use fastrand::Rng;
+
+use crate::support::app::{TestApp, at};
+use crate::support::random::{between, cell_in, point_in};
+use crate::support::shapes::every_shape;
+
+const MAX_THINGS: usize = 9;
+const AGENTS: usize = 4;
+
+/// A change that has nothing to work on returns `None`.
+type Change = fn(&mut Model) -> Option<()>;
+
+/// Each change, with its name and how often it is picked.
+const CHANGES: &[(&str, u32, Change)] = &[
+    ("nothing", 30, |_| Some(())),
+    ("a spawn", 16, Model::spawn),
+    ("a despawn", 4, Model::despawn),
+    ("a move", 8, Model::teleport),
+    ("a nudge", 12, Model::nudge),
+    ("a turn", 6, Model::turn),
+    ("a rescale", 6, Model::rescale),
+    ("a collider scale", 3, Model::scale_collider),
+    ("a new shape", 5, Model::reshape),
+    ("an edited shape", 2, Model::edit_shape),
+    ("a new parent", 6, Model::reparent),
+    ("a push", 3, Model::push),
+    ("a faulty pose", 1, Model::spoil),
+    ("a lost collider", 1, |m| m.toggle(Collider::ball(9.), 0.)),
+    ("a tag", 5, |m| m.toggle(Obstacle, 0.7)),
+    ("a sensor", 2, |m| m.toggle(Sensor, 0.4)),
+    ("a disabled entity", 3, Model::disable),
+    ("a disabled collider", 3, |m| {
+        m.toggle(ColliderDisabled, 0.25)
+    }),
+    ("a disabled body", 3, |m| m.toggle(RigidBodyDisabled, 0.25)),
+    ("a tile", 8, Model::toggle_tile),
+    ("a new level", 1, Model::new_level),
+    ("a pause", 2, Model::pause),
+    ("new settings", 1, Model::change_settings),
+    ("a new agent", 5, Model::replace_agent),
+    ("a moved agent", 5, Model::move_agent),
+    ("a new goal", 5, Model::redirect_agent),
+];
+
+pub struct Model {
+    pub app: App,
+    pub rng: Rng,
+    /// The entities that have, or had, a collider.
+    pub things: Vec<Entity>,
+    /// Each agent, with its radius.
+    pub agents: Vec<(Entity, f32)>,
+    shapes: Vec<(&'static str, Collider)>,
+}
+
+impl Model {
+    pub fn new(mut app: App, mut rng: Rng) -> Self {
+        app.update();
+        app.physics_mut().gravity = Vec2::ZERO;
+        // Rapier's continuous collision detection can panic on a collider that has been removed.
+        let mut contexts = app.world_mut().query::<&mut RapierContextSimulation>();
+        let mut context = contexts.single_mut(app.world_mut()).unwrap();
+        context.integration_parameters.max_ccd_substeps = 0;
+        let shapes = [2., 15., 30.].map(|size| every_shape(size * between(&mut rng, 0.8, 1.2)));
+        let mut model = Self {
+            app,
+            rng,
+            things: Vec::new(),
+            agents: Vec::new(),
+            shapes: shapes.concat(),
+        };
+        model.new_level();
+        for _ in 0..AGENTS {
+            model.spawn();
+            model.replace_agent();
+        }
+        model
+    }
+
+    /// Makes one change, and returns its name.
+    pub fn change(&mut self) -> &'static str {
+        let tickets = || (CHANGES.iter()).flat_map(|c| std::iter::repeat_n(c, c.1 as usize));
+        let (name, _, change) = tickets().nth(self.rng.usize(..tickets().count())).unwrap();
+        change(self).map_or("nothing", |()| name)
+    }
+
+    fn thing(&mut self) -> Option<Entity> {
+        self.rng.choice(&self.things).copied()
+    }
+
+    /// A point that is now and then a little outside the bounds.
+    fn point(&mut self) -> Vec2 {
+        point_in(&mut self.rng, self.app.grid().bounds().inflate(4.))
+    }
+
+    fn shape(&mut self) -> Collider {
+        let (name, shape) = self.rng.choice(&self.shapes).unwrap().clone();
+        // A half-space leaves so little of the world that it is kept rare.
+        match name == "halfspace" && self.rng.u32(..4) > 0 {
+            true => self.shape(),
+            false => shape,
+        }
+    }
+
+    fn scale(&mut self) -> Vec2 {
+        let mut factor = || between(&mut self.rng, 0.5, 1.6) * [1., 1., -1.][self.rng.usize(..3)];
+        Vec2::new(factor(), factor())
+    }
+
+    fn spawn(&mut self) -> Option<()> {
+        (self.things.len() < MAX_THINGS).then_some(())?;
+        // Rapier panics on contacts between some of these shapes.
+        let no_contacts = CollisionGroups::new(Group::NONE, Group::NONE);
+        let bundle = (Obstacle, self.shape(), at(self.point()), no_contacts);
+        let entity = self.app.spawn(bundle);
+        self.things.push(entity);
+        let bodies = [
+            RigidBody::Fixed,
+            RigidBody::Dynamic,
+            RigidBody::KinematicVelocityBased,
+        ];
+        if let Some(&body) = bodies.get(self.rng.usize(..8)) {
+            self.app.edit(entity).insert(body);
+        }
+        Some(())
+    }
+
+    fn despawn(&mut self) -> Option<()> {
+        let entity = self.thing()?;
+        self.app.edit(entity).despawn();
+        (self.things).retain(|&thing| self.app.world().get_entity(thing).is_ok());
+        Some(())
+    }
+
+    fn teleport(&mut self) -> Option<()> {
+        let (entity, point) = (self.thing()?, self.point());
+        let is_child = self.app.edit(entity).contains::<ChildOf>();
+        *self.app.transform_mut(entity) = at(if is_child { point / 4. } else { point });
+        Some(())
+    }
+
+    /// Always takes the same thing, so that it counts as moving.
+    fn nudge(&mut self) -> Option<()> {
+        let step = point_in(&mut self.rng, Rect::new(-3., -3., 3., 3.));
+        self.app.transform_mut(*self.things.first()?).translation += step.extend(0.);
+        Some(())
+    }
+
+    fn turn(&mut self) -> Option<()> {
+        let entity = self.thing()?;
+        self.app
+            .transform_mut(entity)
+            .rotate_z(self.rng.f32() * TAU);
+        Some(())
+    }
+
+    fn rescale(&mut self) -> Option<()> {
+        let (entity, scale) = (self.thing()?, self.scale());
+        self.app.transform_mut(entity).scale = scale.extend(1.);
+        Some(())
+    }
+
+    fn scale_collider(&mut self) -> Option<()> {
+        let kind = [ColliderScale::Absolute, ColliderScale::Relative][self.rng.usize(..2)];
+        let scale = kind(self.scale());
+        self.toggle(scale, 0.6)
+    }
+
+    fn reshape(&mut self) -> Option<()> {
+        let shape = self.shape();
+        self.toggle(shape, 1.)
+    }
+
+    fn edit_shape(&mut self) -> Option<()> {
+        let (entity, radius) = (self.thing()?, between(&mut self.rng, 1., 25.));
+        let mut collider = self.app.world_mut().get_mut::<Collider>(entity)?;
+        collider.as_ball_mut()?.set_radius(radius);
+        Some(())
+    }
+
+    /// A parent is always older than its child, so there are no loops.
+    fn reparent(&mut self) -> Option<()> {
+        let (child, parent) = (self.thing()?, self.thing()?);
+        let age = |entity: Entity| self.things.iter().position(|&thing| thing == entity);
+        if age(parent) < age(child) {
+            self.app.edit(child).insert(ChildOf(parent));
+            self.app.transform_mut(child).translation /= 4.;
+        } else {
+            self.app.edit(child).remove::<ChildOf>();
+        }
+        Some(())
+    }
+
+    fn push(&mut self) -> Option<()> {
+        let linear = point_in(&mut self.rng, Rect::new(-40., -40., 40., 40.));
+        let angular = between(&mut self.rng, -2., 2.);
+        self.toggle(Velocity { linear, angular }, 1.)
+    }
+
+    fn spoil(&mut self) -> Option<()> {
+        let entity = self.thing()?;
+        let mut transform = self.app.transform_mut(entity);
+        match self.rng.bool() {
+            true => transform.translation.x = f32::NAN,
+            false => transform.scale = Vec3::ZERO,
+        }
+        Some(())
+    }
+
+    /// Leaves bodies alone: Rapier panics if one is disabled just after its mass has changed.
+    fn disable(&mut self) -> Option<()> {
+        let entity = self.thing()?;
+        let mut entity = self.app.edit(entity);
+        match self.rng.u32(..3) == 0 && !entity.contains::<RigidBody>() {
+            true => entity.insert(Disabled),
+            false => entity.remove::<Disabled>(),
+        };
+        Some(())
+    }
+
+    /// Inserts a component with the given chance, and otherwise removes it.
+    fn toggle<C: Component>(&mut self, component: C, chance: f32) -> Option<()> {
+        let entity = self.thing()?;
+        match self.rng.f32() < chance {
+            true => self.app.edit(entity).insert(component),
+            false => self.app.edit(entity).remove::<C>(),
+        };
+        Some(())
+    }
+
+    /// Keeps to a few rows, so that walls are taken away as well as put up.
+    fn toggle_tile(&mut self) -> Option<()> {
+        let cell = cell_in(&mut self.rng, self.app.grid()) / 3 * 3;
+        let is_wall = self.app.grid().is_wall(cell);
+        self.app.grid_mut().set_wall(cell, !is_wall).ok()
+    }
+
+    /// Some levels are more than a word of 64 cells wide or tall.
+    fn new_level(&mut self) -> Option<()> {
+        let rng = &mut self.rng;
+        let cell = between(rng, 7., 13.);
+        let cells = Vec2::from([(20., 16.), (14., 18.), (67., 7.), (7., 67.)][rng.usize(..6) % 4]);
+        let center = point_in(rng, Rect::new(-30., -30., 30., 30.));
+        let bounds = Rect::from_center_size(center, (cells + rng.f32()) * cell);
+        match rng.bool() {
+            true => self.app.grid_mut().set_layout(bounds, cell).unwrap(),
+            false => {
+                _ = self
+                    .app
+                    .insert_resource(NavGrid::new(bounds, cell).unwrap())
+            }
+        }
+        Some(())
+    }
+
+    fn pause(&mut self) -> Option<()> {
+        self.app.physics_mut().physics_pipeline_active = self.rng.u32(..4) > 0;
+        let mut time = self.app.world_mut().resource_mut::<Time<Virtual>>();
+        match self.rng.u32(..4) {
+            0 => time.pause(),
+            _ => time.unpause(),
+        }
+        Some(())
+    }
+
+    fn change_settings(&mut self) -> Option<()> {
+        let mut settings = self.app.settings_mut();
+        settings.repath_interval = Duration::from_millis(self.rng.choice([0, 100, 1000, 60_000])?);
+        settings.steps_per_frame = self.rng.choice([1, 200_000, 200_000])?;
+        Some(())
+    }
+
+    fn target(&mut self) -> PathTarget {
+        match self.thing().filter(|_| self.rng.u32(..4) == 0) {
+            Some(thing) => PathTarget::Entity(thing),
+            None => PathTarget::Point(self.point()),
+        }
+    }
+
+    fn replace_agent(&mut self) -> Option<()> {
+        if self.agents.len() == AGENTS {
+            let (oldest, _) = self.agents.remove(0);
+            self.app.edit(oldest).despawn();
+        }
+        let radius = between(&mut self.rng, -3., 9.).max(0.);
+        let mut request = PathRequest::to(Vec2::ZERO).with_radius(radius);
+        request.target = self.target();
+        request.range = (self.rng.u32(..4) == 0).then(|| between(&mut self.rng, 0., 30.));
+        request.smooth = self.rng.u32(..4) > 0;
+        request.neighbors = self.rng.choice([Neighbors::Four, Neighbors::Eight])?;
+        let start = at(self.point());
+        self.agents.push((self.app.spawn((start, request)), radius));
+        Some(())
+    }
+
+    /// Moves an agent along its path, or else anywhere.
+    fn move_agent(&mut self) -> Option<()> {
+        let &(agent, _) = self.rng.choice(&self.agents)?;
+        let point = match *self.app.path(agent).points() {
+            [from, to, ..] if self.rng.bool() => from.lerp(to, self.rng.f32()),
+            _ => self.point(),
+        };
+        *self.app.transform_mut(agent) = at(point);
+        Some(())
+    }
+
+    fn redirect_agent(&mut self) -> Option<()> {
+        let &(agent, _) = self.rng.choice(&self.agents)?;
+        let target = self.target();
+        self.app.edit(agent).get_mut::<PathRequest>()?.target = target;
+        Some(())
+    }
+}
