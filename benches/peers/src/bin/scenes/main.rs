@@ -4,6 +4,7 @@ mod field;
 mod motion;
 mod plain;
 mod sections;
+mod sizes;
 mod stage;
 mod verdicts;
 

@@ -2,6 +2,7 @@
 
 mod budget;
 mod build;
+mod costs;
 mod crowd;
 mod cuts;
 mod diagnostics;
@@ -11,6 +12,7 @@ mod memory;
 mod moving;
 mod other;
 mod precompute;
+mod queries;
 mod repair;
 mod stale;
 pub mod threads;
@@ -32,6 +34,8 @@ pub const SECTIONS: &[Section] = &[
     cuts::SECTION,
     idle::SECTION,
     crowd::SECTION,
+    costs::SECTION,
+    queries::SECTION,
     diagnostics::SECTION,
     other::SECTION,
     gizmos::SECTION,
