@@ -1,6 +1,7 @@
 //! The components and systems that move data between the world and the [`NavGrid`](crate::NavGrid).
 
 mod cuts;
+mod follow;
 #[cfg(feature = "gizmos")]
 mod gizmos;
 mod obstacle;
@@ -10,6 +11,9 @@ mod request;
 mod solve;
 mod stats;
 
+pub use follow::{
+    Arrived, Avoidance, Chase, FollowerState, FollowerStatus, PathFollower, Stuck, Waypoints,
+};
 #[cfg(feature = "gizmos")]
 pub use gizmos::PathGizmos;
 pub use obstacle::{Colliders, Obstacle, ObstacleWarning};

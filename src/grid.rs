@@ -1,6 +1,7 @@
 //! [`NavGrid`]: the obstacles, the cells worked out from them, and the questions they answer.
 
 mod changes;
+mod chase;
 mod costs;
 mod fields;
 mod layers;
@@ -8,13 +9,16 @@ mod obstacles;
 mod paths;
 mod questions;
 mod upkeep;
+mod walls;
 
 use bevy::prelude::*;
 
+pub use chase::Pursuit;
 pub use fields::DistanceField;
 pub use obstacles::ObstacleId;
 pub use paths::Question;
 pub use upkeep::Record;
+pub use walls::{Clearance, Wall, keep_off, slide};
 
 use crate::error::{GridError, PathError};
 use crate::geometry::Aabb;

@@ -156,7 +156,7 @@ impl Ground {
 }
 
 /// A set of the marks that ground can have.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Marks(u128);
 
 impl Marks {

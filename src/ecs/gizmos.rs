@@ -5,6 +5,7 @@ use bevy::gizmos::GizmoPlugin;
 use bevy::prelude::*;
 use bevy_color::{Alpha, Color, Hsla};
 
+use super::follow::FollowerState;
 use super::plugin::PathfindingSystems;
 use crate::grid::NavGrid;
 use crate::path::{NavPath, PathOptions, PathStatus};
@@ -87,12 +88,15 @@ pub fn register(app: &mut App) {
 #[derive(Resource)]
 struct Registered;
 
-fn draw_paths(mut gizmos: Gizmos<PathGizmos>, paths: Query<(&NavPath, &GlobalTransform)>) {
+fn draw_paths(
+    mut gizmos: Gizmos<PathGizmos>,
+    paths: Query<(&NavPath, &GlobalTransform, Option<&FollowerState>)>,
+) {
     let style = gizmos.config_ext;
     if !gizmos.config.enabled || style.path.or(style.grid_path).is_none() {
         return;
     }
-    for (path, transform) in &paths {
+    for (path, transform, follower) in &paths {
         if let Some(color) = style.grid_path {
             gizmos.linestrip_2d(path.grid_points().iter().copied(), color);
         }
@@ -107,7 +111,12 @@ fn draw_paths(mut gizmos: Gizmos<PathGizmos>, paths: Query<(&NavPath, &GlobalTra
                 let at = Isometry2d::new(transform.translation().xy(), Rot2::FRAC_PI_4);
                 gizmos.cross_2d(at, 12., color);
             }
-            (Some(color), _) => gizmos.linestrip_2d(path.points().iter().copied(), color),
+            (Some(color), _) => {
+                let ahead = follower.and_then(|follower| follower.ahead(path.points()));
+                let here = ahead.map(|_| transform.translation().xy());
+                let points = ahead.unwrap_or(path.points()).iter().copied();
+                gizmos.linestrip_2d(here.into_iter().chain(points), color);
+            }
             (None, _) => {}
         }
     }

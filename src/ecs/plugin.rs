@@ -92,6 +92,10 @@ pub enum PathfindingSystems {
     /// [`PathfindingPlugin::in_schedule`]. After it, each [`NavPath`] is answered, as far as the
     /// frame's budget goes.
     Solve,
+    /// Runs just before Rapier's step, in whichever schedule that is, and so before the other two.
+    /// In an app without Rapier's plugin it runs in the schedule of `Solve`. After it, each
+    /// [`PathFollower`](crate::PathFollower) has moved, or has told physics how to move it.
+    Follow,
 }
 
 impl Plugin for PathfindingPlugin {
@@ -159,6 +163,7 @@ impl Plugin for PathfindingPlugin {
             );
         }
 
+        super::follow::plugin(app, self.schedule);
         #[cfg(feature = "gizmos")]
         super::gizmos::register(app);
     }

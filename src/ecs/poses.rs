@@ -7,6 +7,7 @@ use bevy_rapier2d::geometry::{Collider, ColliderScale};
 
 use crate::error::ObstacleError;
 use crate::geometry::{Placed, Pose};
+use crate::grid::NavGrid;
 
 /// A collider as Rapier places it under a global transform.
 pub fn place(
@@ -65,6 +66,11 @@ impl Poses<'_, '_> {
                 .compute_global_transform(entity)
                 .unwrap_or(*propagated),
         )
+    }
+
+    /// The radius of the circle round the entity's origin that holds its own collider.
+    pub fn radius(&self, entity: Entity, grid: &NavGrid) -> Option<f32> {
+        (self.collider(entity, &self.transform(entity)?)?).radius(grid.layout())
     }
 
     /// The entity's own collider, if it has one that is valid.

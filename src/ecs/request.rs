@@ -127,7 +127,7 @@ impl PathRequest {
                 (at.translation().xy(), collider)
             }
         };
-        let own_radius = || poses.collider(agent, &transform)?.radius(grid.layout());
+        let own_radius = || poses.radius(agent, grid);
         Ok(Question {
             start: transform.translation().xy(),
             goal,
@@ -165,6 +165,8 @@ pub struct Ticket {
     /// The request that was last answered.
     pub answered: Option<Box<PathRequest>>,
     pub record: Option<Box<Record>>,
+    /// Whether its follower can't wait for the timer.
+    pub is_urgent: bool,
     announced: PathStatus,
 }
 
@@ -208,7 +210,9 @@ pub fn clean_up(removed: On<Remove, PathRequest>, mut commands: Commands) {
     commands
         .entity(removed.entity)
         .queue_silenced(|mut entity: EntityWorldMut| {
-            if !entity.contains::<PathRequest>() {
+            if entity.contains::<super::Chase>() && !entity.contains::<PathRequest>() {
+                entity.remove::<Ticket>().insert(NavPath::default());
+            } else if !entity.contains::<PathRequest>() {
                 entity.remove::<(NavPath, Ticket)>();
             }
         });

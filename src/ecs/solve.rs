@@ -103,7 +103,8 @@ pub fn queue_requests(
             }
             PathTarget::Point(_) => false,
         };
-        if ticks
+        if std::mem::take(&mut ticket.is_urgent)
+            || ticks
             || matches!(path.status, PathStatus::Pending)
             || request.is_changed() && ticket.answered.as_deref() != Some(&request)
             || request.radius.is_none() && collider.is_some_and(|collider| collider.is_changed())

@@ -10,6 +10,7 @@ mod grid;
 mod maps;
 mod memory;
 mod model;
+mod movement;
 mod promises;
 mod queries;
 mod repathing;

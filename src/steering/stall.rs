@@ -1,0 +1,22 @@
+//! Tells how long an agent has been getting nowhere.
+
+/// The share of its intended steps that an agent must make good to count as moving.
+const PROGRESS: f32 = 0.1;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stall {
+    /// The distance by which the agent is behind that share. Jitter on the spot does not pay it off.
+    arrears: f32,
+    pub seconds: f32,
+}
+
+impl Stall {
+    /// Records a step. `limit` caps the arrears, so that a knock backwards is soon forgotten.
+    pub fn record(&mut self, intended: f32, gained: f32, limit: f32, seconds: f32) {
+        self.arrears = (self.arrears + PROGRESS * intended - gained).min(limit);
+        self.seconds += seconds;
+        if self.arrears <= 0. {
+            *self = Self::default();
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Followers, crowds and the chase, in a headless app with real physics.
+
+mod chase;
+mod crowds;
+mod following;
+mod options;
+mod schedules;
+mod stage;
