@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::math::{DAffine2, DVec2};
 use bevy::prelude::*;
-use bevy_rapier2d::geometry::Collider;
+use bevy_rapier2d::geometry::{Collider, get_snapped_scale};
 use bevy_rapier2d::parry::shape::{Shape, TypedShape};
 
 use super::{Aabb, Convex};
@@ -86,14 +86,17 @@ impl Placed {
             let mut parts = Vec::new();
             decompose(&*collider.raw, frame, &mut parts).map(|()| parts)
         };
-        // Reading the shape as it stands also finds the ones that Rapier would panic on scaling.
-        let mut parts = read(&self.collider)?;
-        if self.collider.scale() != scale {
-            // Rapier applies the scale only once its schedule has run.
-            let mut scaled = self.collider.clone();
-            scaled.set_scale(scale, SUBDIVISIONS);
-            parts = read(&scaled)?;
-        }
+        let parts = if self.collider.scale() == get_snapped_scale(scale) {
+            read(&self.collider)?
+        } else {
+            // Rapier applies the scale only once its schedule has run, and the last may have been NaN.
+            let mut collider = self.collider.clone();
+            collider.set_scale(Vec2::ONE, SUBDIVISIONS);
+            // Reading the unscaled shape finds the ones that Rapier would panic on scaling.
+            read(&collider)?;
+            collider.set_scale(scale, SUBDIVISIONS);
+            read(&collider)?
+        };
         let beyond = |part: &Convex| {
             let Aabb { min, max } = part.bounds();
             min.min_element() < -MAX_REACH || max.max_element() > MAX_REACH

@@ -70,6 +70,20 @@ fn a_collider_that_goes_bad_is_taken_off_until_it_is_mended() {
 }
 
 #[test]
+fn a_mended_collider_blocks_before_rapier_has_scaled_it_again() {
+    let mut app = app_of((plugin(), physics().in_fixed_schedule()));
+    let warnings = watch::<ObstacleWarning>(&mut app);
+    let wall = app.spawn(barrier(-50., 50.));
+    app.transform_mut(wall).scale = Vec3::NAN;
+    app.run_frames(3);
+    app.world_mut().resource_mut::<Time<Virtual>>().pause();
+    app.transform_mut(wall).scale = Vec3::ONE;
+    app.update();
+    assert!(app.is_blocked(0., 0.));
+    assert_eq!(reports(warnings()), [(wall, ObstacleError::InvalidPose)]);
+}
+
+#[test]
 fn a_collider_a_million_times_the_grid_is_reported_and_blocks_what_it_covers() {
     // The top of each is at y = -128.
     let half = (1 << 28) as f32;
