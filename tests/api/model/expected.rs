@@ -35,6 +35,7 @@ pub fn blockers(world: &World, things: &[Entity]) -> Vec<Entity> {
             && !line.iter().any(EntityRef::contains::<Disabled>)
             && affine.is_finite()
             && affine.matrix3.determinant() != 0.
+            && physics_pose(world, entity).translation.is_finite()
     };
     things.iter().copied().filter(blocks).collect()
 }
