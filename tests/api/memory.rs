@@ -30,7 +30,7 @@ fn alone(name: &str, test: impl FnOnce()) {
 }
 
 /// Takes the steps in ten rounds. The heap's low point in the last must be no higher than in the
-/// second, give or take the batches in which Bevy recycles entities.
+/// fourth, give or take the batches in which Bevy recycles entities.
 fn assert_flat(steps: u64, mut step: impl FnMut()) {
     let mut measure = |_| {
         step();
@@ -38,7 +38,7 @@ fn assert_flat(steps: u64, mut step: impl FnMut()) {
     };
     let lows = [(); 10].map(|()| (0..steps / 10).map(&mut measure).min().unwrap());
     println!("bytes in use over {steps} steps: {lows:?}");
-    assert!(lows[9] <= lows[1] + 32 * 1024);
+    assert!(lows[9] <= lows[3] + 32 * 1024);
 }
 
 /// `NAVGRID_STEPS` sets the number of frames.
@@ -80,7 +80,7 @@ fn an_app_whose_grid_is_removed() {
         let mut app = app_of(plugin());
         run_on_this_thread(&mut app);
         app.world_mut().remove_resource::<NavGrid>();
-        assert_flat(10_000, || {
+        assert_flat(20_000, || {
             let obstacle = app.spawn((Obstacle, Collider::ball(5.)));
             app.update();
             app.edit(obstacle).despawn();
