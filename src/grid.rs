@@ -10,6 +10,7 @@ mod paths;
 mod questions;
 mod upkeep;
 mod walls;
+mod watch;
 
 use bevy::prelude::*;
 
@@ -19,6 +20,7 @@ pub use obstacles::ObstacleId;
 pub use paths::Question;
 pub use upkeep::Record;
 pub use walls::{Clearance, Wall, keep_off, slide};
+pub use watch::{WatchKey, Watchlist};
 
 use crate::error::{GridError, PathError};
 use crate::geometry::Aabb;
@@ -234,9 +236,8 @@ impl NavGrid {
         if self.scene.is_wall(cell) != is_wall {
             let area = Aabb::of_cells(IRect::from_corners(cell, cell + 1));
             self.scene.toggle_wall(cell);
-            match is_wall {
-                true => self.changes.block(area),
-                false => self.changes.free(area),
+            if !is_wall {
+                self.changes.free(area);
             }
             self.edits.areas.push(area);
             self.edits.added_resting |= is_wall;
@@ -272,6 +273,9 @@ impl NavGrid {
     pub(crate) fn commit(&mut self) {
         let edits = std::mem::take(&mut self.edits);
         self.repair_terrain(&edits.terrain);
+        for &area in &edits.areas {
+            self.changes.touch(area);
+        }
         if !edits.areas.is_empty() {
             self.layers.repair(&self.scene, &edits.areas, None);
         }

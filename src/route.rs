@@ -24,8 +24,8 @@ use crate::search::{CellPath, Goals, Graph, Landmarks};
 use crate::terrain::Weights;
 use smoothing::Smoother;
 
-/// The steps of work that a cast counts for, where queueing a cell in a search is one.
-const CAST_STEPS: u64 = 2;
+/// The steps of work that stepping out counts for, where a cast or a cell queued by a search is one.
+const STEP_OUT_STEPS: u64 = 32;
 
 #[derive(Clone, PartialEq)]
 pub struct Goal {
@@ -84,7 +84,7 @@ impl Planner<'_> {
 
     /// Whether the agent can go straight from one point to another.
     pub fn is_clear(&self, a: DVec2, b: DVec2) -> bool {
-        self.spend(CAST_STEPS, 0);
+        self.spend(1, 0);
         let stays_on_open_ground =
             |w: &Weights| w.closed.is_empty() || w.along_safely(a, b).is_finite();
         self.scene.is_clear(a, b, self.reach)
@@ -122,7 +122,7 @@ impl Planner<'_> {
         if self.fits(start) {
             return Ok(start);
         }
-        self.spend(16 * CAST_STEPS, 0);
+        self.spend(STEP_OUT_STEPS, 0);
         let clear = match self.scene.fits(start, self.reach) {
             true => Some(start),
             false => step_out::step_out(self.scene, start, self.reach),
@@ -134,14 +134,18 @@ impl Planner<'_> {
         footing.ok_or(PathError::StartEnclosed)
     }
 
-    /// Makes a route of a clear path.
+    /// Makes a route of a clear path, smoothing it if that is wanted.
     pub fn route(
         &self,
         grid_points: Vec<DVec2>,
         zone: Option<&Zone>,
         shortfall: Option<PartialReason>,
     ) -> Route {
-        let points = self.finish(&grid_points, zone);
+        let mut points = match self.options.smooth {
+            true => self.with_smoother(|smoother| smoother.smooth(&grid_points)),
+            false => grid_points.clone(),
+        };
+        self.trim(&mut points, zone);
         Route {
             cost: self.cost(&points),
             points,
@@ -151,19 +155,18 @@ impl Planner<'_> {
     }
 
     /// Finds the route from a point at which the agent fits.
-    pub fn plan(&self, from: DVec2, goal: &Goal, earlier: Option<&Earlier>) -> Route {
-        if let Some(route) = earlier.and_then(|earlier| self.resume(earlier, from)) {
-            return route;
-        }
+    pub fn plan(&self, from: DVec2, goal: &Goal) -> Route {
         let (grid_points, shortfall) = match self.reach_goal(from, goal) {
             Ok(points) => (points, None),
             Err(reason) => (self.approach(from, goal.point), Some(reason)),
         };
-        let fresh = self.route(grid_points, goal.zone.as_ref(), shortfall);
-        match earlier {
-            Some(earlier) => self.prefer_earlier(earlier, fresh, goal),
-            None => fresh,
-        }
+        self.route(grid_points, goal.zone.as_ref(), shortfall)
+    }
+
+    /// The nearest point to `from` that would do as the goal, obstacles aside.
+    fn target(&self, from: DVec2, goal: &Goal) -> DVec2 {
+        let entry = |zone: &Zone| zone.entry(from, self.scene.layout.skin);
+        goal.zone.as_ref().map_or(goal.point, entry)
     }
 
     /// The cheapest path from a free cell to one of `goals`.
@@ -176,11 +179,10 @@ impl Planner<'_> {
     /// The unsmoothed way to the goal, or the reason that there is none.
     fn reach_goal(&self, from: DVec2, goal: &Goal) -> Result<Vec<DVec2>, PartialReason> {
         let layout = &self.scene.layout;
-        let target = match &goal.zone {
-            Some(zone) if zone.contains(from) => return Ok(vec![from, from]),
-            Some(zone) => zone.entry(from, layout.skin),
-            None => goal.point,
-        };
+        if goal.zone.as_ref().is_some_and(|zone| zone.contains(from)) {
+            return Ok(vec![from, from]);
+        }
+        let target = self.target(from, goal);
         let fits = self.fits(target);
         if fits
             && self.options.smooth
@@ -235,22 +237,21 @@ impl Planner<'_> {
         }
     }
 
-    /// Smooths a clear path if that is wanted, and stops it once it is within range.
-    fn finish(&self, points: &[DVec2], zone: Option<&Zone>) -> Vec<DVec2> {
-        let mut points = if self.options.smooth {
-            let mut smoother = Smoother::new(self.scene, self.weights.as_ref(), self.reach);
-            let points = smoother.smooth(points);
-            self.spend(smoother.casts * CAST_STEPS, 0);
-            points
-        } else {
-            points.to_vec()
-        };
+    fn with_smoother<R>(&self, work: impl FnOnce(&mut Smoother) -> R) -> R {
+        let mut smoother = Smoother::new(self.scene, self.weights.as_ref(), self.reach);
+        let result = work(&mut smoother);
+        // These casts are the long ones.
+        self.spend(smoother.casts * 3 / 2, 0);
+        result
+    }
+
+    /// Stops a path once it is within range, and sees that it has two ends.
+    fn trim(&self, points: &mut Vec<DVec2>, zone: Option<&Zone>) {
         if let Some(zone) = zone {
-            zone.trim(&mut points, self.scene.layout.skin);
+            zone.trim(points, self.scene.layout.skin);
         }
         if let [only] = points[..] {
             points.push(only);
         }
-        points
     }
 }

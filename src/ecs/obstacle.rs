@@ -12,6 +12,7 @@ use bevy_rapier2d::prelude::{
     Collider, ColliderDisabled, ColliderScale, RigidBody, RigidBodyDisabled, Sensor,
 };
 
+use super::cuts::Watched;
 use super::poses::{attach, place};
 use super::request::{PathRequest, Ticket};
 use super::stats::PathfindingStats;
@@ -193,6 +194,7 @@ pub fn sync_obstacles(
     mut resource: ResMut<NavGrid>,
     mut restructured: ResMut<Restructured>,
     mut stats: ResMut<PathfindingStats>,
+    mut watched: ResMut<Watched>,
     physics: Physics,
     mut requests: Query<(&mut Ticket, &mut NavPath), Allow<Disabled>>,
     mut commands: Commands,
@@ -205,6 +207,7 @@ pub fn sync_obstacles(
     entities.extend(physics.subtrees(std::mem::take(&mut restructured.0)));
     if !was_live {
         entities.extend(physics.all.iter().chain(grid.colliders.keys().copied()));
+        *watched = Watched::new(grid);
         for (mut ticket, mut path) in &mut requests {
             ticket.forget();
             path.set_if_neq(default());

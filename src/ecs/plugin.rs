@@ -6,7 +6,7 @@ use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 use bevy_rapier2d::plugin::PhysicsSet;
 
-use super::cuts::cut_paths;
+use super::cuts::{Watched, cut_paths, stop_watching};
 use super::obstacle::{self, Obstacle, sync_obstacles};
 use super::request::{PathRequest, announce_statuses, clean_up};
 use super::solve::{Queue, queue_requests, solve_requests};
@@ -68,7 +68,7 @@ pub struct PathfindingSettings {
     /// Default one second. Zero means every frame.
     pub repath_interval: Duration,
     /// The work after which the remaining requests wait for the next frame. A step is a cell queued
-    /// by a search, or half a cast: about 50 ns on one thread of a desktop machine. Default 200,000.
+    /// by a search, or a cast: about 0.1 µs on one thread of a desktop machine. Default 100,000.
     pub steps_per_frame: u64,
 }
 
@@ -76,7 +76,7 @@ impl Default for PathfindingSettings {
     fn default() -> Self {
         Self {
             repath_interval: Duration::from_secs(1),
-            steps_per_frame: 200_000,
+            steps_per_frame: 100_000,
         }
     }
 }
@@ -122,6 +122,8 @@ impl Plugin for PathfindingPlugin {
             .register_type::<PathfindingStats>()
             .add_plugins((obstacle::plugin, stats::plugin))
             .add_observer(clean_up)
+            .add_observer(stop_watching)
+            .insert_resource(Watched::new(&grid))
             .init_resource::<Queue>()
             .insert_resource(grid);
 

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::poses::Poses;
 use crate::error::PathError;
-use crate::grid::{NavGrid, Question, Record};
+use crate::grid::{NavGrid, Question, Record, WatchKey};
 use crate::path::{NavPath, PathOptions, PathStatus};
 use crate::search::Neighbors;
 use crate::terrain::TerrainRules;
@@ -167,13 +167,14 @@ pub struct Ticket {
     pub record: Option<Box<Record>>,
     /// Whether its follower can't wait for the timer.
     pub is_urgent: bool,
+    pub watch: WatchKey,
     announced: PathStatus,
 }
 
 impl Ticket {
     /// Drops what was learnt on a grid that is gone.
     pub fn forget(&mut self) {
-        (self.answered, self.record) = (None, None);
+        (self.answered, self.record, self.watch) = default();
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::system::{NonSendMarker, SystemParam};
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use bevy::tasks::{ComputeTaskPool, TaskPool};
 use bevy_rapier2d::geometry::Collider;
 
+use super::cuts::Watched;
 use super::plugin::PathfindingSettings;
 use super::poses::Poses;
 use super::request::{PathRequest, PathTarget, Ticket};
@@ -20,7 +21,7 @@ use crate::path::{NavPath, PathStatus};
 const FIRST_BATCH: u64 = 32;
 /// The steps that any answer counts for, and the cells that building a layer covers in one.
 const STEPS_PER_ANSWER: u64 = 16;
-const CELLS_PER_STEP: u64 = 16;
+const CELLS_PER_STEP: u64 = 32;
 /// This many new requests in a frame wait a whole period for their first tick. Any more get it
 /// sooner, each by a different share, which spreads a crowd's ticks over the frames.
 const UNSPREAD: u32 = 16;
@@ -127,7 +128,10 @@ pub fn solve_requests(
     settings: Res<PathfindingSettings>,
     poses: Poses,
     mut requests: Requests,
+    mut watched: ResMut<Watched>,
     mut stats: ResMut<PathfindingStats>,
+    // On a pool thread it would have one thread fewer to work with: none to spare on two cores.
+    _: NonSendMarker,
 ) {
     let began = Instant::now();
     (stats.solves, stats.searches, stats.queued) = (0, 0, 0);
@@ -171,8 +175,10 @@ pub fn solve_requests(
             stats.solves += 1;
             stats.searches += effort.searches;
             if let Ok((_, mut ticket, mut old)) = requests.get_mut(entity) {
-                ticket.record = Some(Box::new(record));
                 old.set_if_neq(path);
+                watched.remove(ticket.watch);
+                ticket.watch = grid.watch(&mut watched, entity, &record, &old);
+                ticket.record = Some(Box::new(record));
             }
         }
         let each = spent.div_ceil(u64::from(stats.solves).max(1)).max(1);

@@ -166,7 +166,7 @@ impl NavGrid {
                 let area = Aabb::of_cells(cells);
                 self.changes.free(area);
                 if !marks.is_empty() {
-                    self.changes.block(area);
+                    self.changes.touch(area);
                     self.layers.repair(&self.scene, &[area], Some(marks));
                     self.layers.outdate(true, Some(marks));
                 }

@@ -49,7 +49,7 @@ struct Motion {
 
 #[derive(Default)]
 pub struct Obstacles {
-    bodies: SlotMap<DefaultKey, Body>,
+    bodies: SlotMap<DefaultKey, Box<Body>>,
     /// The bodies that have a `motion`, and some that have since been removed.
     restless: Vec<DefaultKey>,
 }
@@ -139,11 +139,11 @@ impl NavGrid {
         });
         let parts = SmallVec::new();
         let is_restless = motion.is_some();
-        let key = self.obstacles.bodies.insert(Body {
+        let key = self.obstacles.bodies.insert(Box::new(Body {
             placed,
             parts,
             motion,
-        });
+        }));
         self.obstacles.restless.extend(is_restless.then_some(key));
         self.lay(key, shapes);
         Ok(key)
@@ -219,7 +219,6 @@ impl NavGrid {
         let room = body.motion.as_ref().map_or(0., |motion| motion.room);
         let resting = body.motion.is_none();
         for shape in shapes {
-            self.changes.block(shape.bounds());
             self.edits.added_resting |= resting;
             body.parts.push(self.scene.insert(Part {
                 shape,

@@ -161,7 +161,10 @@ impl NavGrid {
         let zone = self.zone(point, question.target.as_ref(), &question.options)?;
         let goal = Goal { point, zone };
         let from = planner.footing(start)?;
-        let route = planner.plan(from, &goal, earlier);
+        let route = match earlier {
+            Some(earlier) => planner.revise(from, &goal, earlier),
+            None => planner.plan(from, &goal),
+        };
         let path = self.publish(&route, (start, question.start), (goal.point, question.goal));
         Ok((path, planner.effort.get()))
     }

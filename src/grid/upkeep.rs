@@ -4,25 +4,26 @@ use bevy::math::DVec2;
 use bevy::prelude::*;
 
 use super::NavGrid;
-use super::changes::{Footprint, Intrusions};
 use super::paths::Question;
-use crate::geometry::Ray;
+use super::watch::{WatchKey, Watchlist};
+use crate::geometry::{Aabb, Ray};
 use crate::path::{NavPath, PathStatus};
 use crate::route::{Earlier, Effort, Route, crosses_wall};
 
 /// What a path was solved for, and when.
 pub struct Record {
     pub question: Question,
-    /// The status that it was given, or `Pending` once it has been cut.
+    /// The status that it was given.
     status: PathStatus,
     revision: u64,
-    footprint: Footprint,
+    /// The whole of it, once it has been cut.
+    cut: Option<NavPath>,
 }
 
 impl NavGrid {
-    fn legs(&self, points: &[Vec2]) -> impl Iterator<Item = Ray> {
+    fn leg(&self, ends: &[Vec2]) -> Ray {
         let locate = |point: Vec2| self.locate(point).unwrap_or_default();
-        (points.windows(2)).map(move |leg| Ray::new(locate(leg[0]), locate(leg[1])))
+        Ray::new(locate(ends[0]), locate(ends[1]))
     }
 
     /// Whether the world has changed in a way that could give a better answer.
@@ -67,18 +68,17 @@ impl NavGrid {
         let earlier = earlier.and_then(|(record, path)| self.earlier(&question, record, path));
         let (path, effort) = (self.answer(&question, earlier.as_ref()))
             .unwrap_or_else(|error| (NavPath::failed(error), default()));
-        let reach = self.scene.layout.cells(question.options.radius) + self.scene.layout.skin;
         let record = Record {
             question,
             status: path.status,
             revision: self.changes.revision,
-            footprint: self.changes.footprint(self.legs(&path.points), reach),
+            cut: None,
         };
         (path, record, effort)
     }
 
     fn earlier(&self, question: &Question, record: &Record, path: &NavPath) -> Option<Earlier> {
-        let before = &record.question;
+        let (before, path) = (&record.question, record.cut.as_ref().unwrap_or(path));
         let shortfall = match record.status {
             _ if before.options != question.options => return None,
             PathStatus::Complete => None,
@@ -99,65 +99,74 @@ impl NavGrid {
                 shortfall,
             },
             same_goal: before.goal == question.goal && before.target == question.target,
-            may_improve: self.may_improve(record, path),
+            is_cut: record.cut.is_some(),
+            may_improve: record.cut.is_some() || self.may_improve(record, path),
         })
     }
 
-    pub(crate) fn take_intrusions(&mut self) -> Option<Intrusions> {
-        self.changes.take_intrusions()
+    /// The areas that have changed since this was last called.
+    pub(crate) fn take_changed_areas(&mut self) -> Vec<Aabb> {
+        self.changes.take_areas()
     }
 
-    /// The part of a path that is still clear, if new obstacles cut it.
-    pub(crate) fn cut(
+    /// Starts to watch for changes near a path.
+    pub(crate) fn watch<T: Copy + Ord>(
         &self,
-        intrusions: &Intrusions,
+        list: &mut Watchlist<T>,
+        owner: T,
         record: &Record,
         path: &NavPath,
-    ) -> Option<NavPath> {
-        if !path.steps_out && !intrusions.meet(&record.footprint) {
-            return None;
-        }
-        let layout = &self.scene.layout;
-        let radius = layout.cells(record.question.options.radius);
+    ) -> WatchKey {
+        let reach =
+            self.scene.layout.cells(record.question.options.radius) + self.scene.layout.skin;
+        list.insert(
+            owner,
+            path.points.windows(2).map(|ends| self.leg(ends)),
+            reach,
+        )
+    }
+
+    /// The part of a path that is still clear, if the leg at `index` is not.
+    pub(crate) fn cut(&self, record: &Record, path: &NavPath, index: usize) -> Option<NavPath> {
+        let (layout, options) = (&self.scene.layout, &record.question.options);
+        let (leg, radius) = (
+            self.leg(path.points.get(index..index + 2)?),
+            layout.cells(options.radius),
+        );
+        let weights = self.weights(&options.terrain).ok().flatten();
+        let weights = weights.filter(|weights| !weights.closed.is_empty());
+        let enters_closed =
+            |end: DVec2| (weights.as_ref()).is_some_and(|w| w.along(leg.from, end).is_infinite());
         // Part of the skin may have gone in rounding the path to `f32`.
-        let reach = radius + layout.skin / 4.;
-        let enters_closed = |leg: &Ray| {
-            let weights = self
-                .weights(&record.question.options.terrain)
-                .ok()
-                .flatten();
-            weights
-                .is_some_and(|w| !w.closed.is_empty() && w.along(leg.from, leg.end()).is_infinite())
+        let is_blocked = || {
+            !self
+                .scene
+                .is_clear(leg.from, leg.end(), radius + layout.skin / 4.)
         };
-        let is_cut = |(index, leg): &(usize, Ray)| {
-            let is_blocked = || !self.scene.is_clear(leg.from, leg.end(), reach);
-            // A step out is also spoilt when what it steps out of goes, and leaves other things.
-            match path.steps_out && *index == 0 {
-                true if self.scene.fits(leg.from, radius + layout.skin) => is_blocked(),
-                true => crosses_wall(&self.scene, leg),
-                false => intrusions.are_near(leg, reach) && (is_blocked() || enters_closed(leg)),
-            }
+        // A step out is also spoilt when what it steps out of goes, and leaves other things.
+        let is_cut = match path.steps_out && index == 0 {
+            true if self.scene.fits(leg.from, radius + layout.skin) => is_blocked(),
+            true => crosses_wall(&self.scene, &leg),
+            false => is_blocked() || enters_closed(leg.end()),
         };
-        let (index, leg) = self.legs(&path.points).enumerate().find(is_cut)?;
-        let mut points = path.points[..=index].to_vec();
-        let clear = self.scene.clear_length(&leg, radius + 2. * layout.skin);
-        let stub = Ray {
-            length: clear,
-            ..leg
-        };
-        points.extend((clear > 0. && !enters_closed(&stub)).then(|| layout.to_world(stub.end())));
-        let mut rest = NavPath {
-            steps_out: path.steps_out && index > 0,
-            points,
-            ..default()
-        };
-        rest.cost = rest.length();
-        Some(rest)
+        is_cut.then(|| {
+            let clear = self.scene.clear_length(&leg, radius + 2. * layout.skin);
+            let stub = (clear > 0. && !enters_closed(leg.at(clear)))
+                .then(|| layout.to_world(leg.at(clear)));
+            let mut rest = NavPath {
+                steps_out: path.steps_out && index > 0,
+                points: path.points[..=index].iter().copied().chain(stub).collect(),
+                ..default()
+            };
+            rest.cost = rest.length();
+            rest
+        })
     }
 }
 
 impl Record {
-    pub fn mark_cut(&mut self) {
-        self.status = PathStatus::Pending;
+    /// Keeps the whole of a path that has been cut, in case a small detour will mend it.
+    pub fn mark_cut(&mut self, whole: NavPath) {
+        self.cut.get_or_insert(whole);
     }
 }

@@ -5,11 +5,13 @@
 //! clear are ever put in, so a bend that can't be improved is simply kept. So is one whose
 //! shortcut would cross dearer ground.
 
+mod dodge;
+
 use std::ops::ControlFlow;
 
 use bevy::math::DVec2;
 
-use crate::geometry::{Ray, Tangent, length};
+use crate::geometry::{Ray, Tangent};
 use crate::scene::{Part, Scene};
 use crate::terrain::Weights;
 
@@ -61,11 +63,43 @@ impl<'a> Smoother<'a> {
     pub fn smooth(&mut self, points: &[DVec2]) -> Vec<DVec2> {
         self.courtesy = 0.;
         let mut path = self.tighten(points.iter().copied().map(Bend::loose).collect());
-        if self.scene.has_moving_parts() && self.give_room(&mut path) {
+        if self.scene.has_moving_parts() && self.dodge(&mut path).changed {
             self.courtesy = 1.;
             path = self.tighten(path);
         }
         path.into_iter().map(|bend| bend.at).collect()
+    }
+
+    /// Brings a smoothed path up to date with the obstacles, if that takes only local detours.
+    pub fn mend(&mut self, points: impl Iterator<Item = DVec2>) -> Option<Vec<DVec2>> {
+        let mut path: Vec<Bend> = points.map(Bend::loose).collect();
+        if self.dodge(&mut path).is_cut {
+            return None;
+        }
+        for index in 1..path.len() - 1 {
+            if path[index].around.is_none() {
+                path[index].around =
+                    self.pivot(path[index - 1].at, path[index].at, path[index + 1].at);
+            }
+        }
+        self.courtesy = 1.;
+        Some(self.tighten(path).into_iter().map(|bend| bend.at).collect())
+    }
+
+    /// What a bend goes round, if something is still there.
+    fn pivot(&mut self, before: DVec2, at: DVec2, after: DVec2) -> Option<(DVec2, f64)> {
+        let side = 1_f64.copysign((after - before).perp_dot(at - before));
+        let near = self.reach + MAX_SLACK + self.scene.layout.skin;
+        self.casts += 1;
+        self.scene.along(&Ray::new(at, at), near, |part| {
+            let (distance, away) = part.shape.separation(at);
+            let is_inside_the_turn = (after - before).perp_dot(away) * side > 0.;
+            if !is_inside_the_turn || distance > near + f64::from(part.room) {
+                return ControlFlow::Continue(());
+            }
+            let radius = distance.min(self.reach + f64::from(part.room)) + part.shape.rounding;
+            ControlFlow::Break((at - away * (distance + part.shape.rounding), radius * side))
+        })
     }
 
     fn tighten(&mut self, mut ahead: Vec<Bend>) -> Vec<Bend> {
@@ -204,52 +238,5 @@ impl<'a> Smoother<'a> {
         wanted
             .min(gap - self.reach - self.scene.layout.skin)
             .max(0.)
-    }
-
-    /// Swings the path wide of moving obstacles, where there is space to. Returns whether it did.
-    fn give_room(&mut self, path: &mut Vec<Bend>) -> bool {
-        let (start, goal) = (path[0].at, path[path.len() - 1].at);
-        let (mut index, mut changed) = (0, false);
-        while index + 1 < path.len() {
-            let leg = Ray::new(path[index].at, path[index + 1].at);
-            self.casts += 1;
-            self.courtesy = 1.;
-            let crowding = self.scene.along(&leg, self.reach, |part| {
-                let room = self.room(part, start, goal);
-                match room > 0. && part.shape.hits(&leg, self.reach + room / 2.) {
-                    true => ControlFlow::Break((part.shape.clone(), room)),
-                    false => ControlFlow::Continue(()),
-                }
-            });
-            let Some((shape, room)) = crowding else {
-                index += 1;
-                continue;
-            };
-            let roomy = self.reach + room;
-            let is_outside = |&i: &usize| shape.distance(path[i].at) >= roomy;
-            let first = (0..=index).rfind(is_outside).unwrap_or(0);
-            let last = (index + 1..path.len())
-                .find(is_outside)
-                .unwrap_or(path.len() - 1);
-            let (enter, exit) = shape.span(&leg, roomy).unwrap_or_default();
-            let (_, away) = shape.separation(leg.at(enter.midpoint(exit).clamp(0., leg.length)));
-            let side = 1_f64.copysign(leg.direction.perp_dot(away));
-            let stretch: Vec<DVec2> = path[first..=last].iter().map(|bend| bend.at).collect();
-            let chord = Ray::new(path[first].at, path[last].at);
-            index = last;
-            for courtesy in [1., 0.4] {
-                self.courtesy = courtesy;
-                let limit = length(&stretch) + 4. * room * courtesy;
-                if self.go_round(chord, side, 1., limit).is_some()
-                    && self.is_no_dearer(&stretch, limit / length(&stretch))
-                {
-                    index = first + self.found.len() + 1;
-                    path.splice(first + 1..last, self.found.iter().copied());
-                    changed = true;
-                    break;
-                }
-            }
-        }
-        changed
     }
 }

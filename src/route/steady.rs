@@ -1,4 +1,4 @@
-//! Carries an earlier route over to where its agent and goal are now.
+//! Carries an earlier route over to where its agent, its goal and the obstacles are now.
 
 use bevy::math::DVec2;
 
@@ -7,13 +7,22 @@ use crate::geometry::project;
 
 /// How far, in cells, an agent may be from its route and still count as on it.
 const ON_ROUTE: f64 = 0.05;
+/// Two routes that are nowhere further apart than this many cells are the same way.
+const SAME_WAY: f64 = 0.5;
 
-/// An earlier answer to the same request, which nothing has cut.
+/// An earlier answer to the same request.
 pub struct Earlier {
     pub route: Route,
     pub same_goal: bool,
+    /// Whether an obstacle has cut it.
+    pub is_cut: bool,
     /// Whether ground has been freed, since it was found, that a better route could use.
     pub may_improve: bool,
+}
+
+/// The most that a route may cost and not be clearly worse than one that costs `best`.
+fn tolerable(best: f64) -> f64 {
+    best + (0.05 * best).max(0.5)
 }
 
 /// The leg of a polyline that is nearest to a point, and the nearest point on it.
@@ -24,70 +33,106 @@ fn nearest_leg(points: &[DVec2], point: DVec2) -> Option<(usize, DVec2)> {
         .min_by(|a, b| distance(a).total_cmp(&distance(b)))
 }
 
+/// Whether each of `points` in turn is close to `other`.
+fn follows(points: &[DVec2], other: &[DVec2]) -> bool {
+    let mut legs = other.windows(2).peekable();
+    points.iter().all(|&point| {
+        let is_far = |leg: &&[DVec2]| project(point, leg[0], leg[1]).distance(point) > SAME_WAY;
+        while legs.next_if(is_far).is_some() {}
+        legs.peek().is_some()
+    })
+}
+
 impl Planner<'_> {
+    /// Finds the route from a point at which the agent fits, and keeps to an earlier one unless the
+    /// new is clearly better.
+    pub fn revise(&self, from: DVec2, goal: &Goal, earlier: &Earlier) -> Route {
+        let Some((rest, off)) = self.remainder(&earlier.route.points, from) else {
+            return self.plan(from, goal);
+        };
+        let is_unchanged = earlier.same_goal && !earlier.is_cut && off <= ON_ROUTE;
+        if is_unchanged && !earlier.may_improve {
+            return self.carry_over(&earlier.route, rest);
+        }
+        let old_end = rest[rest.len() - 1];
+        let was_complete = earlier.route.shortfall.is_none();
+        let mut updated = match (was_complete, self.options.smooth) {
+            (true, true) if earlier.same_goal => self.update(&rest, old_end, goal),
+            (true, true) => self.update(&rest, self.target(old_end, goal), goal),
+            (true, false) if is_unchanged => Some(self.carry_over(&earlier.route, rest.clone())),
+            _ => None,
+        };
+        if let Some(route) = updated.take_if(|route| self.cannot_be_beaten(route, goal)) {
+            return route;
+        }
+
+        let fresh = self.plan(from, goal);
+        if !was_complete && self.options.smooth && earlier.route.shortfall == fresh.shortfall {
+            let route = self.update(&rest, fresh.points[fresh.points.len() - 1], goal);
+            updated = route.map(|route| Route {
+                shortfall: fresh.shortfall,
+                ..route
+            });
+        }
+        let is_kept = |old: &Route| {
+            let is_same_way =
+                follows(&old.points, &fresh.points) && follows(&fresh.points, &old.points);
+            // A gap too narrow for the grid may still be a good way on for an agent that is in it.
+            old.shortfall != fresh.shortfall
+                || old.cost <= tolerable(fresh.cost) && !is_same_way && fresh.points.len() > 2
+        };
+        updated.filter(is_kept).unwrap_or(fresh)
+    }
+
+    /// Whether a route is so near to a straight line that no search could find a clearly better one.
+    fn cannot_be_beaten(&self, route: &Route, goal: &Goal) -> bool {
+        let from = route.points[0];
+        let target = self.target(from, goal);
+        let cheapest = self.weights.as_ref().map_or(1., |w| w.cheapest_rate());
+        // Nothing excuses a bend on the way to a goal in plain sight.
+        route.cost <= tolerable(from.distance(target) * cheapest)
+            && (route.points.len() == 2 || !self.is_clear(from, target))
+    }
+
     /// What is left of a polyline from `from` on, and how far `from` is from it.
     fn remainder(&self, points: &[DVec2], from: DVec2) -> Option<(Vec<DVec2>, f64)> {
         let (leg, foot) = nearest_leg(points, from)?;
-        let (mut rest, off) = (vec![from], foot.distance(from));
-        if !self.is_clear(from, points[leg + 1]) {
+        let (mut rest, off) = (Vec::with_capacity(points.len() + 2), foot.distance(from));
+        rest.push(from);
+        if off > self.scene.layout.skin / 10. && !self.is_clear(from, points[leg + 1]) {
             rest.push(self.is_clear(from, foot).then_some(foot)?);
         }
         rest.extend(&points[leg + 1..]);
         Some((rest, off))
     }
 
-    /// The earlier route, if all that has happened is that the agent has moved along it.
-    pub(super) fn resume(&self, earlier: &Earlier, from: DVec2) -> Option<Route> {
-        if !earlier.same_goal || earlier.may_improve {
-            return None;
-        }
-        let (points, off) = self.remainder(&earlier.route.points, from)?;
-        (off <= ON_ROUTE).then(|| self.carry_over(&earlier.route, points))
-    }
-
+    /// A route less the part that has been walked. `points` is what is left of its own.
     fn carry_over(&self, route: &Route, points: Vec<DVec2>) -> Route {
-        let mut grid_points = vec![points[0]];
-        if let Some((leg, _)) = nearest_leg(&route.grid_points, points[0]) {
-            grid_points.extend(&route.grid_points[leg + 1..]);
-            grid_points.pop();
-        }
-        grid_points.extend(points.last());
+        let walked = nearest_leg(&route.grid_points, points[0]).map_or(0, |(leg, _)| leg + 1);
         Route {
+            grid_points: [&points[..1], &route.grid_points[walked..]].concat(),
             cost: self.cost(&points),
             points,
-            grid_points,
             shortfall: route.shortfall,
         }
     }
 
-    /// The earlier route brought up to date, unless `fresh` is clearly better.
-    pub(super) fn prefer_earlier(&self, earlier: &Earlier, fresh: Route, goal: &Goal) -> Route {
-        self.update(earlier, &fresh, goal).unwrap_or(fresh)
-    }
-
-    fn update(&self, earlier: &Earlier, fresh: &Route, goal: &Goal) -> Option<Route> {
-        let (from, end) = (*fresh.points.first()?, *fresh.points.last()?);
-        let (mut points, off) = self.remainder(&earlier.route.points, from)?;
-        let old_end = *points.last()?;
-        let arrives = earlier.same_goal && earlier.route.shortfall.is_none();
-        if !self.options.smooth && (off > ON_ROUTE || !arrives) {
+    /// What is left of a smoothed route, taken on to `end`, bent round what has got in its way and
+    /// pulled taut again.
+    fn update(&self, rest: &[DVec2], end: DVec2, goal: &Goal) -> Option<Route> {
+        let old_end = rest[rest.len() - 1];
+        if end != old_end && !(self.fits(end) && self.is_clear(old_end, end)) {
             return None;
         }
-        if !arrives {
-            if earlier.route.shortfall != fresh.shortfall || !self.is_clear(old_end, end) {
-                return None;
-            }
-            points.push(end);
-        }
-        let alike = |(a, b): (&DVec2, &DVec2)| a.distance_squared(*b) < 0.25;
-        if fresh.points.len() == points.len() && fresh.points.iter().zip(&points).all(alike) {
-            return None;
-        }
-        let points = self.finish(&points, goal.zone.as_ref());
-        // A gap too narrow for the grid may still be a good way on for an agent that is in it.
-        let is_only_way = arrives && fresh.shortfall.is_some();
-        let margin = (0.04 * fresh.cost).clamp(0.5, 4.);
-        (is_only_way || self.cost(&points) <= fresh.cost + margin)
-            .then(|| self.carry_over(&earlier.route, points))
+        let whole = rest.iter().copied().chain((end != old_end).then_some(end));
+        let mut points = self.with_smoother(|smoother| smoother.mend(whole))?;
+        self.trim(&mut points, goal.zone.as_ref());
+        let cost = self.cost(&points);
+        cost.is_finite().then(|| Route {
+            grid_points: points.clone(),
+            points,
+            cost,
+            shortfall: None,
+        })
     }
 }

@@ -1,10 +1,14 @@
-//! The working memory of a best-first search. Each thread keeps one and never clears it.
+//! The working memory of a best-first search. Each thread keeps one from search to search.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use bevy::math::{I8Vec2, IVec2};
+use bevy::platform::collections::HashMap;
+
+/// The nodes that there is always room for.
+const ROOM: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub struct Node {
@@ -22,10 +26,8 @@ pub struct Node {
 
 #[derive(Default)]
 pub struct Frontier {
-    /// For each cell, a position in `nodes`. It counts only if the node there has that cell, so
-    /// what earlier searches left behind does no harm.
-    slots: Vec<u32>,
-    columns: usize,
+    /// Each cell's position in `nodes`. Jump points are few, so this is small enough to stay in cache.
+    slots: HashMap<u32, u32>,
     nodes: Vec<Node>,
     /// Total cost in the high bits. Below it, the newest node wins a tie.
     heap: BinaryHeap<Reverse<u128>>,
@@ -39,20 +41,26 @@ thread_local! {
 }
 
 impl Frontier {
-    /// Lends this thread's frontier, empty, for a grid of the given size.
-    pub fn with<R>(size: IVec2, run: impl FnOnce(&mut Self) -> R) -> R {
+    /// Lends this thread's frontier, empty.
+    pub fn with<R>(run: impl FnOnce(&mut Self) -> R) -> R {
         FRONTIER.with_borrow_mut(|frontier| {
-            let cells = size.x as usize * size.y as usize;
-            if frontier.slots.len() < cells {
-                frontier.slots = vec![0; cells];
+            // Emptying a table takes time for all of its room, which one huge search must not inflate.
+            let room = (8 * frontier.slots.len()).max(ROOM);
+            frontier.slots.clear();
+            if frontier.slots.capacity() > 4 * room {
+                frontier.slots.shrink_to(room);
             }
-            frontier.columns = size.x as usize;
             frontier.nodes.clear();
             frontier.heap.clear();
             frontier.ready.clear();
             frontier.bound = 0;
             run(frontier)
         })
+    }
+
+    /// The total cost that the search has worked up to.
+    pub fn bound(&self) -> u64 {
+        self.bound
     }
 
     pub fn nodes(&self) -> &[Node] {
@@ -69,7 +77,8 @@ impl Frontier {
         heading: IVec2,
         estimate: impl FnOnce() -> u64,
     ) {
-        let slot = &mut self.slots[cell.y as usize * self.columns + cell.x as usize];
+        let key = (cell.y as u32) << 16 | cell.x as u32;
+        let slot = *self.slots.entry(key).or_insert(self.nodes.len() as u32);
         let node = |estimate: u64| Node {
             cell,
             cost,
@@ -78,16 +87,15 @@ impl Frontier {
             heading: heading.as_i8vec2(),
             waiting: true,
         };
-        let estimate = match self.nodes.get_mut(*slot as usize) {
-            Some(known) if known.cell == cell => {
+        let estimate = match self.nodes.get_mut(slot as usize) {
+            Some(known) => {
                 if known.cost <= cost {
                     return;
                 }
                 *known = node(known.estimate);
                 known.estimate
             }
-            _ => {
-                *slot = self.nodes.len() as u32;
+            None => {
                 let estimate = estimate();
                 self.nodes.push(node(estimate));
                 estimate
@@ -95,9 +103,9 @@ impl Frontier {
         };
         let total = cost.saturating_add(estimate);
         if total <= self.bound {
-            self.ready.push(*slot);
+            self.ready.push(slot);
         } else {
-            let key = u128::from(total) << 64 | u128::from(!*slot);
+            let key = u128::from(total) << 64 | u128::from(!slot);
             self.heap.push(Reverse(key));
         }
     }

@@ -13,6 +13,9 @@ use super::{CellPath, DIAGONAL, Goals, Graph, Ground, Neighbors, STRAIGHT, in_ce
 use crate::bits::scan;
 use crate::layer::Layer;
 
+/// How far past the search's bound a sweep goes before it is put off.
+const STRAY: u64 = 4 * STRAIGHT;
+
 /// Finds the cheapest path from a free cell to any of the goals, and counts the steps of work.
 pub fn search<G: Ground>(
     graph: Graph,
@@ -20,7 +23,7 @@ pub fn search<G: Ground>(
     start: IVec2,
     goals: &Goals,
 ) -> (Option<CellPath>, u64) {
-    Frontier::with(graph.layer.rows.open.size, |frontier| {
+    Frontier::with(|frontier| {
         let mut search = Search {
             layer: graph.layer,
             ground,
@@ -30,9 +33,13 @@ pub fn search<G: Ground>(
                 .landmarks
                 .and_then(|landmarks| landmarks.bearing(goals)),
             frontier,
+            swept: 0,
         };
         let path = search.run(start).map(|goal| search.retrace(goal));
-        (path, search.frontier.nodes().len() as u64)
+        (
+            path,
+            search.frontier.nodes().len() as u64 + search.swept / 8,
+        )
     })
 }
 
@@ -43,6 +50,8 @@ struct Search<'a, G> {
     neighbors: Neighbors,
     bearing: Option<Bearing<'a>>,
     frontier: &'a mut Frontier,
+    /// The steps that sweeps have taken.
+    swept: u64,
 }
 
 /// The node being expanded.
@@ -54,7 +63,8 @@ struct Origin {
 
 impl<G: Ground> Search<'_, G> {
     fn run(&mut self, start: IVec2) -> Option<u32> {
-        self.frontier.reach(start, 0, 0, IVec2::ZERO, || 0);
+        let estimate = self.goals.distance(start, self.neighbors) * self.ground.cheapest_pair();
+        self.frontier.reach(start, 0, 0, IVec2::ZERO, || estimate);
         while let Some((number, node)) = self.frontier.pop() {
             if self.goals.contains(node.cell) {
                 return Some(number);
@@ -86,7 +96,10 @@ impl<G: Ground> Search<'_, G> {
             (0, sign) if self.is_rough(cell) => self.cross_border::<1>(&origin, cell, sign),
             _ if self.is_rough(cell) => self.cross_border_diagonally(&origin, cell, heading),
             (sign, 0) => self.pass_corner::<0>(&origin, cell, sign),
-            (_, sign) => self.pass_corner::<1>(&origin, cell, sign),
+            (0, sign) if self.neighbors == Neighbors::Eight => {
+                self.pass_corner::<1>(&origin, cell, sign)
+            }
+            _ => self.resume_sweep(&origin, cell, heading),
         }
     }
 
@@ -111,9 +124,7 @@ impl<G: Ground> Search<'_, G> {
     fn cross_border<const AXIS: usize>(&mut self, origin: &Origin, cell: IVec2, sign: i32) {
         let heading = IVec2::AXES[AXIS] * sign;
         if self.neighbors == Neighbors::Four && AXIS == 1 {
-            self.run_along::<0>(origin, cell, 0, -1);
-            self.run_along::<0>(origin, cell, 0, 1);
-            return self.sweep_column(origin, cell, sign);
+            return self.resume_sweep(origin, cell, heading);
         }
         self.run_along::<AXIS>(origin, cell, 0, sign);
         let (here, before) = (self.weight(cell), self.weight(cell - heading));
@@ -144,9 +155,7 @@ impl<G: Ground> Search<'_, G> {
 
     /// The same for a rough cell that was reached diagonally.
     fn cross_border_diagonally(&mut self, origin: &Origin, cell: IVec2, heading: IVec2) {
-        self.run_along::<0>(origin, cell, 0, heading.x);
-        self.run_along::<1>(origin, cell, 0, heading.y);
-        self.sweep(origin, cell, heading);
+        self.resume_sweep(origin, cell, heading);
         for turned in [heading.perp(), -heading.perp()] {
             let ends = self.weight(cell - heading) + self.weight(cell + turned);
             let between = self.weight(cell + (turned - heading) / 2);
@@ -192,6 +201,33 @@ impl<G: Ground> Search<'_, G> {
         }
     }
 
+    /// Goes on with a sweep from a cell at which it stopped.
+    fn resume_sweep(&mut self, origin: &Origin, cell: IVec2, step: IVec2) {
+        if self.neighbors == Neighbors::Four {
+            self.run_along::<0>(origin, cell, 0, -1);
+            self.run_along::<0>(origin, cell, 0, 1);
+            self.sweep_column(origin, cell, step.y);
+        } else {
+            self.run_along::<0>(origin, cell, 0, step.x);
+            self.run_along::<1>(origin, cell, 0, step.y);
+            self.sweep(origin, cell, step);
+        }
+    }
+
+    /// Whether a sweep must stop at a cell, or has strayed so far that the rest of it can wait.
+    #[inline(always)]
+    fn halts(&mut self, origin: &Origin, cell: IVec2, cost: u64) -> bool {
+        self.swept += 1;
+        let has_strayed = || {
+            let left = self.goals.distance(cell, self.neighbors) * self.ground.cheapest_pair();
+            (origin.cost.saturating_add(cost + left))
+                > self.frontier.bound().saturating_add(STRAY * G::UNIT)
+        };
+        self.goals.contains(cell)
+            || self.is_rough(cell)
+            || self.swept.is_multiple_of(4) && has_strayed()
+    }
+
     /// Steps diagonally for as long as it can, running along both axes from each cell.
     fn sweep(&mut self, origin: &Origin, mut cell: IVec2, step: IVec2) {
         let open = &self.layer.rows.open;
@@ -202,7 +238,7 @@ impl<G: Ground> Search<'_, G> {
             index = index.wrapping_add_signed(across + up);
             cost += DIAGONAL * self.rate(cell, cell + step);
             cell += step;
-            if self.goals.contains(cell) || self.is_rough(cell) {
+            if self.halts(origin, cell, cost) {
                 return self.reach(origin, cell, cost, step);
             }
             self.run_along::<0>(origin, cell, cost, step.x);
@@ -216,7 +252,7 @@ impl<G: Ground> Search<'_, G> {
         while self.layer.is_open(cell + step) {
             cost += STRAIGHT * self.rate(cell, cell + step);
             cell += step;
-            if self.goals.contains(cell) || self.is_rough(cell) {
+            if self.halts(origin, cell, cost) {
                 return self.reach(origin, cell, cost, step);
             }
             self.run_along::<0>(origin, cell, cost, -1);

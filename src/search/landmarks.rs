@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 use bevy::math::{IVec2, Vec4};
 use bevy::tasks::futures_lite::future::yield_now;
 use petgraph::unionfind::UnionFind;
+use smallvec::SmallVec;
 
 use super::Goals;
 use super::corners::Corners;
@@ -135,10 +136,15 @@ impl Landmarks {
             match self.corners.number(goal) {
                 Some(corner) => distances = self.table[corner],
                 None => {
+                    // Listing the corners first lets their rows be fetched from memory side by side.
+                    let mut seen = SmallVec::<[(u32, f32); 128]>::new();
                     self.corners.neighbors(goal, |corner, cost| {
-                        let cost = cost as u32 as f32;
-                        distances = distances.zip(self.table[corner], |a, b| a.min(b + cost));
+                        seen.push((corner as u32, cost as u32 as f32))
                     });
+                    for &(corner, cost) in &seen {
+                        distances =
+                            distances.zip(self.table[corner as usize], |a, b| a.min(b + cost));
+                    }
                 }
             }
             low = low.zip(distances, Vec4::min);

@@ -1,0 +1,101 @@
+//! An index of the segments of many paths, which finds the few that a change could have cut.
+
+use std::ops::ControlFlow;
+
+use bevy::math::{IVec2, Vec2};
+use slotmap::{SlotMap, new_key_type};
+
+use crate::geometry::{Aabb, Ray};
+use crate::scene::Tiling;
+
+/// Zones are at least this many cells wide, and there are at most `MAX_ZONES` along a side.
+const MIN_SIDE: i32 = 16;
+const MAX_ZONES: i32 = 64;
+/// Covers the rounding of the `f32` tests, in cells.
+const TOLERANCE: f32 = 0.05;
+
+new_key_type! {
+    /// Names a path in a [`Watchlist`].
+    pub struct WatchKey;
+}
+
+#[derive(Clone, Copy)]
+struct Leg {
+    middle: Vec2,
+    half: Vec2,
+    reach: f32,
+    number: u32,
+    path: WatchKey,
+}
+
+pub struct Watchlist<T> {
+    zones: Tiling,
+    /// The legs near each zone. Those of removed paths are swept out when a list is full.
+    legs: Vec<Vec<Leg>>,
+    owners: SlotMap<WatchKey, T>,
+}
+
+impl<T: Copy + Ord> Watchlist<T> {
+    pub fn new(size: IVec2) -> Self {
+        let zones = Tiling::new(size, MIN_SIDE.max(size.max_element() / MAX_ZONES));
+        Self {
+            zones,
+            legs: vec![Vec::new(); zones.len()],
+            owners: SlotMap::with_key(),
+        }
+    }
+
+    /// Watches for changes within `reach` of a path's legs.
+    pub fn insert(&mut self, owner: T, legs: impl Iterator<Item = Ray>, reach: f64) -> WatchKey {
+        let path = self.owners.insert(owner);
+        for (ray, number) in legs.zip(0..) {
+            // Outside the grid, `f32` may be too coarse to say where a leg is.
+            let slop = ray.length * f64::from(f32::EPSILON);
+            let leg = Leg {
+                middle: ray.at(ray.length / 2.).as_vec2(),
+                half: (ray.direction * (ray.length / 2.)).as_vec2(),
+                reach: (reach + slop) as f32 + TOLERANCE,
+                number,
+                path,
+            };
+            let _ = self.zones.along::<()>(&ray, reach, |row| {
+                for list in &mut self.legs[row] {
+                    if list.len() == list.capacity() {
+                        list.retain(|leg| self.owners.contains_key(leg.path));
+                        list.reserve_exact(4 + list.len() / 2);
+                    }
+                    list.push(leg);
+                }
+                ControlFlow::Continue(())
+            });
+        }
+        path
+    }
+
+    pub fn remove(&mut self, path: WatchKey) {
+        self.owners.remove(path);
+    }
+
+    /// The owner and the number of each leg that is near one of the areas, in order.
+    pub fn near(&self, areas: &[Aabb]) -> Vec<(T, u32)> {
+        let mut found = Vec::new();
+        for &area in areas.iter().filter(|_| !self.owners.is_empty()) {
+            // An area may be far larger than `f32` can place exactly, but no leg is.
+            let [min, max] = [area.min, area.max]
+                .map(|c| c.as_vec2().clamp(Vec2::splat(-2e6), Vec2::splat(2e6)));
+            let (middle, half) = (min.midpoint(max), (max - min) * (0.5 + f32::EPSILON));
+            for leg in self.zones.over(area).flat_map(|zone| &self.legs[zone]) {
+                let (offset, half, extent) =
+                    (leg.middle - middle, half + leg.reach, leg.half.abs());
+                let crosses =
+                    leg.half.perp_dot(offset).abs() <= extent.x * half.y + extent.y * half.x;
+                if crosses & offset.abs().cmple(half + extent).all() {
+                    found.extend(self.owners.get(leg.path).map(|&owner| (owner, leg.number)));
+                }
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+}
