@@ -21,7 +21,7 @@ impl Bits {
     pub fn new(size: IVec2, word: u64) -> Self {
         let stride = (size.x / BLOCK + 1) as usize;
         Self {
-            words: vec![word; (size.y as usize + 2) * stride + 2],
+            words: vec![word; (size.y as usize + 2) * stride + 3],
             stride,
             size,
         }
@@ -69,6 +69,12 @@ impl Bits {
     #[inline(always)]
     pub fn get(&self, cell: IVec2) -> bool {
         self.at(self.index(cell))
+    }
+
+    /// The bit at a position and those on either side of it, in the lowest three bits.
+    #[inline(always)]
+    pub fn three(&self, index: usize) -> u64 {
+        window(&self.words, index - 1)
     }
 
     pub fn set(&mut self, cell: IVec2, value: bool) {
@@ -137,6 +143,25 @@ fn transpose(square: &mut [u64; 64]) {
     }
 }
 
+/// The 64 bits from `index` on. There must be a word after the one that it is in.
+#[inline(always)]
+pub fn window(words: &[u64], index: usize) -> u64 {
+    splice(words[index / 64], words[index / 64 + 1], index % 64)
+}
+
+/// The 64 bits from `bit` on, of two words end to end.
+#[inline(always)]
+fn splice(low: u64, high: u64, bit: usize) -> u64 {
+    ((u128::from(high) << 64 | u128::from(low)) >> bit) as u64
+}
+
+/// The value at a position and those on either side of it.
+#[inline(always)]
+pub fn three<T: Copy>(values: &[T], index: usize) -> [T; 3] {
+    let values = &values[index - 1..][..3];
+    [values[0], values[1], values[2]]
+}
+
 /// Each run of set bits in a word, as a mask.
 pub fn runs(mut word: u64) -> impl Iterator<Item = u64> {
     std::iter::from_fn(move || {
@@ -164,16 +189,30 @@ pub fn blocks_under(cells: IRect) -> impl Iterator<Item = IVec2> {
 /// There must be one.
 #[inline(always)]
 pub fn scan(words: impl Fn(usize) -> u64, index: usize, sign: i32) -> i32 {
-    let mut word = index / 64;
+    let (mut word, bit) = (index / 64, index % 64);
+    // Most runs end within 64 cells, wherever they start: taking those at once saves a branch that
+    // can't be predicted.
     if sign > 0 {
-        let mut bits = words(word) & (!1 << (index % 64));
+        let next = words(word + 1);
+        let ahead = splice(words(word), next, bit) >> 1;
+        if ahead != 0 {
+            return ahead.trailing_zeros() as i32 + 1;
+        }
+        word += 1;
+        let mut bits = next;
         while bits == 0 {
             word += 1;
             bits = words(word);
         }
         (word * 64 + bits.trailing_zeros() as usize - index) as i32
     } else {
-        let mut bits = words(word) & !(!0 << (index % 64));
+        let next = words(word - 1);
+        let behind = splice(next, words(word), bit);
+        if behind != 0 {
+            return behind.leading_zeros() as i32 + 1;
+        }
+        word -= 1;
+        let mut bits = next;
         while bits == 0 {
             word -= 1;
             bits = words(word);

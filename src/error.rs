@@ -13,7 +13,7 @@ pub const MAX_SIDE: u32 = 1 << 16;
 pub const MAX_RADIUS: f32 = 256.;
 
 /// The costs that ground may have. Plain ground costs 1.
-pub const COSTS: RangeInclusive<f32> = 0.01..=1e6;
+pub const COSTS: RangeInclusive<f32> = 0.01..=50_000.;
 
 /// What is wrong with a cost or a kind of terrain.
 #[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]

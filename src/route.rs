@@ -164,7 +164,7 @@ impl Planner<'_> {
     }
 
     /// The nearest point to `from` that would do as the goal, obstacles aside.
-    fn target(&self, from: DVec2, goal: &Goal) -> DVec2 {
+    pub fn target(&self, from: DVec2, goal: &Goal) -> DVec2 {
         let entry = |zone: &Zone| zone.entry(from, self.scene.layout.skin);
         goal.zone.as_ref().map_or(goal.point, entry)
     }

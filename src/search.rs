@@ -20,7 +20,7 @@ pub use landmarks::Landmarks;
 use crate::layer::Layer;
 use crate::terrain::Weights;
 use flood::{Extent, STEPS, flood};
-use ground::{Ground, Plain};
+use ground::{Ground, Plain, Priced};
 
 /// Jump points stop paying once more than one cell in this many borders on other terrain.
 const ROUGH_SHARE: u32 = 4;
@@ -64,27 +64,27 @@ pub struct Graph<'a> {
     pub neighbors: Neighbors,
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
     /// Finds the cheapest path from a free cell to any of the goals, and counts the steps of work.
     pub fn search(self, start: IVec2, goals: &Goals) -> (Option<CellPath>, u64) {
         let cells = self.layer.rows.open.size.element_product() as u32;
         match self.weights {
             None => jump::search(self, Plain, start, goals),
             Some(weights) if weights.map.summary().rough <= cells / ROUGH_SHARE => {
-                jump::search(self, weights, start, goals)
+                jump::search(self, Priced::from(weights), start, goals)
             }
-            Some(weights) => self.search_each_cell(weights, start, goals),
+            Some(weights) => self.search_each_cell(Priced::from(weights), start, goals),
         }
     }
 
-    fn search_each_cell<G: Ground>(
+    fn search_each_cell<G: Ground<'a>>(
         self,
         ground: G,
         start: IVec2,
         goals: &Goals,
     ) -> (Option<CellPath>, u64) {
         let extent = Extent {
-            limit: u64::MAX - 1,
+            limit: u64::MAX,
             towards: Some(goals),
             stops: true,
         };
@@ -111,11 +111,11 @@ impl Graph<'_> {
     pub fn field(self, sources: &[IVec2], limit: f64, towards: Option<&Goals>) -> Field {
         match self.weights {
             None => self.field_on(Plain, sources, limit, towards),
-            Some(weights) => self.field_on(weights, sources, limit, towards),
+            Some(weights) => self.field_on(Priced::from(weights), sources, limit, towards),
         }
     }
 
-    fn field_on<G: Ground>(
+    fn field_on<G: Ground<'a>>(
         self,
         ground: G,
         sources: &[IVec2],
@@ -123,10 +123,10 @@ impl Graph<'_> {
         towards: Option<&Goals>,
     ) -> Field {
         let unit = STRAIGHT * G::UNIT;
-        // The margin lets a limit of 3 take in ten steps at a cost of 0.3, which is not exact.
+        // The margin makes up for rounding in the caller's sum of costs.
         let limit = ((limit + (limit * 2e-4).min(0.005)) * unit as f64) as u64;
         let extent = Extent {
-            limit: limit.min(u64::MAX - 1),
+            limit,
             towards,
             stops: false,
         };
@@ -142,6 +142,6 @@ impl Graph<'_> {
 }
 
 /// A search's cost, in cells of plain ground.
-fn in_cells<G: Ground>(cost: u64) -> f32 {
+fn in_cells<'a, G: Ground<'a>>(cost: u64) -> f32 {
     (cost as f64 / (STRAIGHT * G::UNIT) as f64) as f32
 }

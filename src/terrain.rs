@@ -6,12 +6,13 @@ mod weights;
 use bevy::prelude::*;
 
 pub use map::TerrainMap;
-pub use weights::Weights;
+pub use weights::{CellWeights, Weights};
 
 use crate::error::{COSTS, CostError};
 
-/// The weight of plain ground. Costs are kept as whole numbers, so that equal sums tie exactly.
-pub const PLAIN: u32 = 4096;
+/// The weight of plain ground. Costs are kept as whole numbers, so that equal sums tie exactly, and
+/// this one makes hundredths, thirds and 256ths exact.
+pub const PLAIN: u32 = 57_600;
 const KINDS: u8 = 64;
 
 /// A kind of terrain, from 0 to 63, that [`TerrainRules`] can single out. Name yours as constants:
@@ -106,11 +107,12 @@ impl From<f32> for CostArea {
 fn weight(cost: f32) -> Result<u32, CostError> {
     let weight = COSTS
         .contains(&cost)
-        .then(|| (cost * PLAIN as f32).round() as u32);
+        .then(|| (f64::from(cost) * f64::from(PLAIN)).round() as u32);
     weight.ok_or(CostError::InvalidCost(cost))
 }
 
-/// One agent's exceptions to what terrain costs. A later rule for a kind replaces an earlier one.
+/// One agent's exceptions to what terrain costs. A later rule for a kind replaces an earlier one. A
+/// rule for [`Terrain::GROUND`] also covers mud and roads that name no kind of their own.
 ///
 /// ```
 /// # use bevy_navgrid::prelude::*;

@@ -165,6 +165,7 @@ impl NavGrid {
             if let Some(marks) = self.scene.terrain_mut().repair(cells) {
                 let area = Aabb::of_cells(cells);
                 self.changes.free(area);
+                self.layers.outdate_costs();
                 if !marks.is_empty() {
                     self.changes.touch(area);
                     self.layers.repair(&self.scene, &[area], Some(marks));

@@ -97,15 +97,10 @@ impl DistanceField {
 }
 
 impl Planner<'_> {
-    /// The cell of each point, after stepping out, with where that leaves it.
-    fn sources(&self, points: impl Iterator<Item = DVec2>) -> Vec<(IVec2, DVec2)> {
-        let footings = points.filter_map(|point| self.footing(point).ok());
-        let mut sources: Vec<_> = footings
-            .filter_map(|at| Some((self.link(at)?, at)))
-            .collect();
-        sources.sort_by_key(|(cell, _)| (cell.y, cell.x));
-        sources.dedup_by_key(|(cell, _)| *cell);
-        sources
+    /// The cell of a point, after stepping out, with where that leaves it.
+    fn source(&self, point: DVec2) -> Option<(IVec2, DVec2)> {
+        let footing = self.footing(point).ok()?;
+        Some((self.link(footing)?, footing))
     }
 }
 
@@ -128,15 +123,16 @@ impl NavGrid {
         max_cost: f32,
         options: impl Into<PathOptions>,
     ) -> Result<DistanceField, PathError> {
-        self.distance_field(
-            &[self.locate_start(start)?],
-            self.limit(max_cost)?,
-            options.into(),
-        )
+        let options = PathOptions {
+            range: None,
+            ..options.into()
+        };
+        self.distance_field(&[self.locate_start(start)?], self.limit(max_cost)?, options)
     }
 
     /// The way to the nearest of `goals` from everywhere, for any number of agents to share. A goal at
-    /// which the agent does not fit stands for the nearest place where it does.
+    /// which the agent does not fit stands for the nearest place where it does. With a range in the
+    /// options, every free cell within it is a goal, which lets agents close in on a building from all sides.
     pub fn flow_field(
         &self,
         goals: &[Vec2],
@@ -152,7 +148,18 @@ impl NavGrid {
         options: PathOptions,
     ) -> Result<DistanceField, PathError> {
         let planner = self.planner(&options)?;
-        let sources = planner.sources(points.iter().copied());
+        let mut sources = Vec::new();
+        for &point in points {
+            let within = self
+                .zone(point, None, &options)?
+                .map(|zone| planner.cells_within(&zone));
+            match within.filter(|cells| !cells.is_empty()) {
+                Some(cells) => sources.extend(cells.into_iter().map(|cell| (cell, center(cell)))),
+                None => sources.extend(planner.source(point)),
+            }
+        }
+        sources.sort_by_key(|(cell, _)| (cell.y, cell.x));
+        sources.dedup_by_key(|(cell, _)| *cell);
         let cells: Vec<IVec2> = sources.iter().map(|&(cell, _)| cell).collect();
         let field = planner.graph().field(&cells, limit, None);
         Ok(DistanceField {
@@ -176,8 +183,11 @@ impl NavGrid {
         let (options, limit) = (options.into(), self.limit(max_cost)?);
         let (planner, at) = (self.planner(&options)?, self.locate_start(start)?);
         let from = planner.footing(at)?;
-        let threats = planner.sources(self.locate_goals(threats)?.into_iter());
-        let threats: Vec<IVec2> = threats.into_iter().map(|(cell, _)| cell).collect();
+        let threats = self
+            .locate_goals(threats)?
+            .into_iter()
+            .filter_map(|threat| planner.source(threat));
+        let threats: Vec<IVec2> = threats.map(|(cell, _)| cell).collect();
         let escape = planner.search_any(from, &threats).and_then(|to_nearest| {
             let own = planner
                 .graph()

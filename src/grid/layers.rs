@@ -10,7 +10,7 @@ use crate::geometry::Aabb;
 use crate::layer::{Barriers, Layer};
 use crate::scene::Scene;
 use crate::search::Landmarks;
-use crate::terrain::Marks;
+use crate::terrain::{Marks, Weights};
 
 /// Classes are a quarter of a cell apart up to this one, and half a cell apart after it.
 const FINE_CLASSES: usize = 8;
@@ -42,14 +42,38 @@ pub type Key = (usize, Marks);
 
 type Build = Pin<Box<dyn Future<Output = Option<Landmarks>> + Send + Sync>>;
 
-pub struct Class {
-    key: Key,
-    pub layer: Layer,
-    /// Built from the resting obstacles, and dropped as soon as one of those moves or goes.
-    pub landmarks: Option<Landmarks>,
+/// Landmarks that are built from the resting obstacles, and dropped as soon as they could mislead.
+struct Guide {
+    landmarks: Option<Landmarks>,
     build: Option<Build>,
     /// The frame from which new landmarks are wanted.
     rebuild_at: Option<u64>,
+}
+
+impl Default for Guide {
+    fn default() -> Self {
+        Self {
+            landmarks: None,
+            build: None,
+            rebuild_at: Some(0),
+        }
+    }
+}
+
+impl Guide {
+    fn outdate(&mut self, misleads: bool, frame: u64) {
+        if misleads {
+            (self.landmarks, self.build) = (None, None);
+        }
+        self.rebuild_at = Some(frame + QUIET_FRAMES);
+    }
+}
+
+pub struct Class {
+    key: Key,
+    pub layer: Layer,
+    /// Landmarks by length, which any agent can use, and by the listed cost of the terrain.
+    guides: [Guide; 2],
     last_used: AtomicU64,
     /// The blocks repaired since the last query or frame.
     wear: AtomicU64,
@@ -126,12 +150,18 @@ impl Layers {
     /// Notes that the resting obstacles, or the terrain with some `marks`, have changed, and whether
     /// that may have freed any ground.
     pub fn outdate(&mut self, freed: bool, marks: Option<Marks>) {
-        let rebuild_at = Some(self.frame + QUIET_FRAMES);
-        for class in self.all().iter_mut().filter(|class| class.minds(marks)) {
-            if freed {
-                (class.landmarks, class.build) = (None, None);
-            }
-            class.rebuild_at = rebuild_at;
+        let frame = self.frame;
+        let classes = self.all().iter_mut().filter(|class| class.minds(marks));
+        for guide in classes.flat_map(|class| &mut class.guides) {
+            guide.outdate(freed, frame);
+        }
+    }
+
+    /// Notes that the terrain has changed.
+    pub fn outdate_costs(&mut self) {
+        let frame = self.frame;
+        for class in self.all() {
+            class.guides[1].outdate(true, frame);
         }
     }
 
@@ -156,18 +186,26 @@ impl Layers {
         mut slices: u64,
     ) {
         let context = &mut Context::from_waker(Waker::noop());
-        for class in self.all() {
-            while slices > 0 {
-                if class.build.is_none() && class.rebuild_at.take_if(|at| *at <= frame).is_some() {
-                    let open = class.layer.resting_cells(scene, &restless());
-                    class.build = Some(Box::pin(Landmarks::build(open)));
-                }
-                let Some(build) = &mut class.build else {
-                    break;
-                };
-                slices -= 1;
-                if let Poll::Ready(landmarks) = build.as_mut().poll(context) {
-                    (class.landmarks, class.build) = (landmarks, None);
+        for Class { layer, guides, .. } in self.all() {
+            let terrain = scene.terrain().filter(|map| !map.is_plain());
+            for (guide, terrain) in guides
+                .iter_mut()
+                .zip([None].into_iter().chain(terrain.map(Some)))
+            {
+                while slices > 0 {
+                    if guide.build.is_none()
+                        && guide.rebuild_at.take_if(|at| *at <= frame).is_some()
+                    {
+                        let open = layer.resting_cells(scene, &restless());
+                        guide.build = Some(Box::pin(Landmarks::build(open, terrain)));
+                    }
+                    let Some(build) = &mut guide.build else {
+                        break;
+                    };
+                    slices -= 1;
+                    if let Poll::Ready(landmarks) = build.as_mut().poll(context) {
+                        (guide.landmarks, guide.build) = (landmarks, None);
+                    }
                 }
             }
         }
@@ -180,13 +218,19 @@ impl Class {
         Self {
             key,
             layer: Layer::new(scene, Barriers { reach, closed }),
-            landmarks: None,
-            build: None,
-            rebuild_at: Some(0),
+            guides: Default::default(),
             last_used: AtomicU64::new(0),
             wear: AtomicU64::new(0),
             next: OnceLock::new(),
         }
+    }
+
+    /// The best landmarks for an agent.
+    pub fn landmarks(&self, weights: Option<&Weights>) -> Option<&Landmarks> {
+        let [by_length, by_cost] = self.guides.each_ref().map(|guide| guide.landmarks.as_ref());
+        by_cost
+            .filter(|_| weights.is_some_and(Weights::are_standard))
+            .or(by_length)
     }
 
     fn minds(&self, marks: Option<Marks>) -> bool {

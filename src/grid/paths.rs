@@ -115,7 +115,7 @@ impl NavGrid {
         Ok(Planner {
             scene: &self.scene,
             layer: &class.layer,
-            landmarks: class.landmarks.as_ref(),
+            landmarks: class.landmarks(weights.as_ref()),
             weights,
             options,
             supposed: &[],
@@ -154,12 +154,8 @@ impl NavGrid {
         earlier: Option<&Earlier>,
     ) -> Result<(NavPath, Effort), PathError> {
         let planner = self.planner(&question.options)?;
-        let (start, point) = (
-            self.locate_start(question.start)?,
-            self.locate_goal(question.goal)?,
-        );
-        let zone = self.zone(point, question.target.as_ref(), &question.options)?;
-        let goal = Goal { point, zone };
+        let start = self.locate_start(question.start)?;
+        let goal = self.goal(question.goal, question.target.as_ref(), &question.options)?;
         let from = planner.footing(start)?;
         let route = match earlier {
             Some(earlier) => planner.revise(from, &goal, earlier),
@@ -167,6 +163,17 @@ impl NavGrid {
         };
         let path = self.publish(&route, (start, question.start), (goal.point, question.goal));
         Ok((path, planner.effort.get()))
+    }
+
+    pub(super) fn goal(
+        &self,
+        goal: Vec2,
+        target: Option<&Placed>,
+        options: &PathOptions,
+    ) -> Result<Goal, PathError> {
+        let point = self.locate_goal(goal)?;
+        let zone = self.zone(point, target, options)?;
+        Ok(Goal { point, zone })
     }
 
     /// The ground within the options' range of a target, or of a point if there is none.

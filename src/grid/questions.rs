@@ -9,12 +9,21 @@ use crate::error::PathError;
 use crate::geometry::Placed;
 use crate::layout::center;
 use crate::path::{NavPath, PathOptions};
-use crate::route::Planner;
+use crate::route::{Goal, Planner, Zone};
 
 impl Planner<'_> {
-    /// Whether there is a complete path between two points at which the agent fits.
-    fn joins(&self, a: DVec2, b: DVec2) -> bool {
-        self.link_pair(a, b).is_some() || self.options.smooth && self.is_clear(a, b)
+    /// Whether there is a complete path from a point at which the agent fits.
+    fn joins(&self, from: DVec2, goal: &Goal) -> bool {
+        let reaches_zone = |zone: &Zone| {
+            let cells = self.zone_cells(from, zone);
+            let mut starts = self.links(from).into_iter();
+            zone.contains(from)
+                || starts.any(|start| cells.iter().any(|&end| self.connects(start, end)))
+        };
+        let target = self.target(from, goal);
+        let is_in_sight = || self.options.smooth && self.is_clear(from, target);
+        self.fits(target) && (self.link_pair(from, target).is_some() || is_in_sight())
+            || goal.zone.as_ref().is_some_and(reaches_zone)
     }
 }
 
@@ -84,7 +93,7 @@ impl NavGrid {
         ))
     }
 
-    /// Whether [`find_path`](Self::find_path) would give a complete path from `start` to `goal` itself.
+    /// Whether [`find_path`](Self::find_path) would give a complete path from `start` to `goal`.
     /// It takes no search.
     pub fn is_connected(
         &self,
@@ -94,16 +103,15 @@ impl NavGrid {
     ) -> Result<bool, PathError> {
         let options = options.into();
         let planner = self.planner(&options)?;
-        let (start, goal) = (self.locate_start(start)?, self.locate_goal(goal)?);
-        Ok(planner.fits(goal)
-            && planner
-                .footing(start)
-                .is_ok_and(|from| planner.joins(from, goal)))
+        let (start, goal) = (self.locate_start(start)?, self.goal(goal, None, &options)?);
+        Ok(planner
+            .footing(start)
+            .is_ok_and(|from| planner.joins(from, &goal)))
     }
 
     /// Whether, with this collider added as an obstacle, one of `starts` would be left with no way to
-    /// `goal`. A start or goal at which the agent would no longer fit counts as cut off. The grid is
-    /// not changed.
+    /// `goal`. A start or goal at which the agent would no longer fit counts as cut off. For a goal
+    /// inside a building, give the options a range that reaches past its walls. The grid is not changed.
     pub fn would_cut(
         &self,
         collider: &Collider,
@@ -113,7 +121,7 @@ impl NavGrid {
         options: impl Into<PathOptions>,
     ) -> Result<bool, PathError> {
         let options = options.into();
-        let (now, goal) = (self.planner(&options)?, self.locate_goal(goal)?);
+        let (now, goal) = (self.planner(&options)?, self.goal(goal, None, &options)?);
         let placed = Placed::new(collider.clone(), transform);
         let parts = placed.and_then(|placed| placed.parts(&self.scene.layout));
         let supposed = &parts.map_err(PathError::InvalidCollider)?;
@@ -125,8 +133,7 @@ impl NavGrid {
         };
         for &start in starts {
             let from = now.footing(self.locate_start(start)?);
-            if !from.is_ok_and(|from| then.fits(from) && then.fits(goal) && then.joins(from, goal))
-            {
+            if !from.is_ok_and(|from| then.fits(from) && then.joins(from, &goal)) {
                 return Ok(true);
             }
         }

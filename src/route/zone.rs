@@ -70,6 +70,11 @@ impl Planner<'_> {
         cells
     }
 
+    /// Every free cell whose centre is in a zone.
+    pub fn cells_within(&self, zone: &Zone) -> Vec<IVec2> {
+        self.ring(zone, 0., zone.range)
+    }
+
     /// The free cells whose centres are between two distances from some part of a zone's target.
     fn ring(&self, zone: &Zone, inner: f64, outer: f64) -> Vec<IVec2> {
         let mut cells = Vec::new();

@@ -1,9 +1,10 @@
 //! A uniform grid of buckets that finds the boxes near a ray or an area.
 
-use std::ops::{ControlFlow, RangeInclusive};
+use std::ops::{ControlFlow, Range};
 
-use bevy::math::{DVec2, IVec2, Vec4, Vec4Swizzles};
+use bevy::math::{DVec2, IVec2, Vec2, Vec2Swizzles, Vec4, Vec4Swizzles};
 
+use crate::bits::window;
 use crate::geometry::{Aabb, Ray};
 
 /// Covers the rounding of the `f32` box tests, in cells.
@@ -31,6 +32,7 @@ impl Entry {
 #[derive(Clone, Copy)]
 pub struct Tiling {
     side: f64,
+    per_cell: f64,
     /// Buckets a row and a column, the ring included.
     count: IVec2,
 }
@@ -39,6 +41,7 @@ impl Tiling {
     pub fn new(cells: IVec2, side: i32) -> Self {
         Self {
             side: side.into(),
+            per_cell: f64::from(side).recip(),
             count: (cells + side - 1) / side + 2,
         }
     }
@@ -48,7 +51,9 @@ impl Tiling {
     }
 
     fn slot(&self, position: f64, count: i32) -> i32 {
-        ((position * self.side.recip() + 1.) as i32).clamp(0, count - 1)
+        ((position * self.per_cell + 1.) as i32)
+            .max(0)
+            .min(count - 1)
     }
 
     /// The bucket that holds a point.
@@ -74,9 +79,9 @@ impl Tiling {
         }
     }
 
-    fn row(&self, y: i32, from: f64, to: f64) -> RangeInclusive<usize> {
+    fn row(&self, y: i32, from: f64, to: f64) -> Range<usize> {
         let bucket = |x: f64| (y * self.count.x + self.slot(x, self.count.x)) as usize;
-        bucket(from)..=bucket(to)
+        bucket(from)..bucket(to) + 1
     }
 
     /// The buckets that an area touches.
@@ -91,7 +96,7 @@ impl Tiling {
         &self,
         ray: &Ray,
         reach: f64,
-        mut visit: impl FnMut(RangeInclusive<usize>) -> ControlFlow<B>,
+        mut visit: impl FnMut(Range<usize>) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
         let Aabb { min, max } = ray.bounds();
         let first = self.slot(min.y - reach, self.count.y);
@@ -120,15 +125,27 @@ impl Tiling {
 
 pub struct Buckets {
     pub tiling: Tiling,
-    entries: Vec<Vec<Entry>>,
+    /// Most hold a box or two, so room to grow would be mostly waste.
+    entries: Vec<Box<[Entry]>>,
+    /// A bit for each bucket that is not empty, which lets a ray cross open ground without a look.
+    occupied: Vec<u64>,
 }
 
 impl Buckets {
     pub fn new(tiling: Tiling) -> Self {
         Self {
             tiling,
-            entries: vec![Vec::new(); tiling.len()],
+            entries: vec![Box::default(); tiling.len()],
+            occupied: vec![0; tiling.len() / 64 + 2],
         }
+    }
+
+    fn edit(&mut self, bucket: usize, edit: impl FnOnce(&mut Vec<Entry>)) {
+        let mut entries = std::mem::take(&mut self.entries[bucket]).into_vec();
+        edit(&mut entries);
+        let word = &mut self.occupied[bucket / 64];
+        *word = *word & !(1 << (bucket % 64)) | u64::from(!entries.is_empty()) << (bucket % 64);
+        self.entries[bucket] = entries.into();
     }
 
     /// Puts the part of `bounds` that lies in a bucket there.
@@ -137,16 +154,14 @@ impl Buckets {
         let min = bounds.min.max(own.min).as_vec2();
         let max = bounds.max.min(own.max).as_vec2();
         let sides = [min.x, min.y, -max.x, -max.y];
-        let entries = &mut self.entries[bucket];
-        if entries.len() == entries.capacity() {
-            // Most buckets hold a box or two, so the usual growth would be mostly waste.
-            entries.reserve_exact(1 + entries.len() / 4);
-        }
-        entries.push(Entry { sides, id });
+        self.edit(bucket, |entries| {
+            entries.reserve_exact(1);
+            entries.push(Entry { sides, id });
+        });
     }
 
     pub fn remove(&mut self, bucket: usize, id: u32) {
-        self.entries[bucket].retain(|entry| entry.id != id);
+        self.edit(bucket, |entries| entries.retain(|entry| entry.id != id));
     }
 
     /// The boxes that may touch an area. One that spans buckets comes once for each.
@@ -172,20 +187,31 @@ impl Buckets {
         let signed = Vec4::from((normal.as_vec2(), -normal.as_vec2()));
         let (left, right) = (signed.max(Vec4::ZERO), signed.zwxy().max(Vec4::ZERO));
         let offset = normal.dot(ray.from);
-        let (left_limit, right_limit) = ((wide + offset) as f32, (wide - offset) as f32);
-        self.tiling.along(ray, reach, |row| {
-            for bucket in &self.entries[row] {
-                for entry in bucket {
-                    let sides = Vec4::from_array(entry.sides);
-                    if sides.cmple(limits).all()
-                        & (sides.dot(left) <= left_limit)
-                        & (sides.dot(right) <= right_limit)
-                    {
-                        visit(entry)?;
+        let across = Vec2::new((wide + offset) as f32, (wide - offset) as f32).xyxy();
+        self.tiling.along(
+            ray,
+            reach,
+            #[inline(always)]
+            |mut row| {
+                while !row.is_empty() {
+                    let (first, count) = (row.start, row.len().min(63));
+                    let mut occupied = window(&self.occupied, first) & ((1 << count) - 1);
+                    row.start += count;
+                    while occupied != 0 {
+                        for entry in &self.entries[first + occupied.trailing_zeros() as usize] {
+                            let sides = Vec4::from_array(entry.sides);
+                            let (a, b) = (sides * left, sides * right);
+                            let sums =
+                                Vec4::new(a.x, b.x, a.y, b.y) + Vec4::new(a.z, b.z, a.w, b.w);
+                            if (sides.cmple(limits) & (sums + sums.zwxy()).cmple(across)).all() {
+                                visit(entry)?;
+                            }
+                        }
+                        occupied &= occupied - 1;
                     }
                 }
-            }
-            ControlFlow::Continue(())
-        })
+                ControlFlow::Continue(())
+            },
+        )
     }
 }

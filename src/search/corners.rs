@@ -1,6 +1,7 @@
-//! The graph of free cells that lie diagonally off a convex corner of a wall.
+//! The graph of the cells at which a cheapest path may have to turn: those that lie diagonally off a
+//! convex corner of a wall and, with terrain, those that border on other ground.
 //!
-//! Shortest paths turn only at such cells, so distances on this small graph are those on the grid.
+//! Distances on this small graph are the same as those on the grid.
 
 use bevy::math::{IRect, IVec2, Vec2Swizzles};
 
@@ -9,17 +10,24 @@ use super::{DIAGONAL, STRAIGHT};
 use crate::bits::{Bits, each_in, runs, scan};
 
 pub struct Corners {
+    open: Bits,
     /// Cells that are blocked or corners, by row and by column.
     stops: [Bits; 2],
-    /// For each word of a row: its corners, and how many come before it.
-    ranks: Vec<(u64, u32)>,
+    /// For each word of a row, how many corners come before it.
+    ranks: Vec<u32>,
 }
 
 impl Corners {
-    /// Finds the corners among the free cells, and lists them in the order of their numbers.
-    pub async fn new(open: Bits, pace: &mut Pace) -> (Self, Vec<IVec2>) {
+    /// Finds the corners among the free cells, counting the `rough` ones in, and lists them in the
+    /// order of their numbers. Gives up if there are more than `most`.
+    pub async fn new(
+        open: Bits,
+        rough: Option<Bits>,
+        most: usize,
+        pace: &mut Pace,
+    ) -> Option<(Self, Vec<IVec2>)> {
         let (mut rows, mut columns) = (Bits::new(open.size, !0), Bits::new(open.size.yx(), !0));
-        let mut ranks = vec![(0, 0); open.words.len()];
+        let mut ranks = vec![0; open.words.len()];
         let mut cells = Vec::new();
         let words = &open.words;
         let left = |index: usize| words[index] << 1 | words[index - 1] >> 63;
@@ -30,12 +38,16 @@ impl Corners {
                 let beside = |side: usize| {
                     words[side] & (left(index) & !left(side) | right(index) & !right(side))
                 };
-                let found =
-                    words[index] & (beside(index - open.stride) | beside(index + open.stride));
+                let borders = rough.as_ref().map_or(0, |rough| rough.words[index]);
+                let found = words[index]
+                    & (beside(index - open.stride) | beside(index + open.stride) | borders);
                 rows.words[index] = !words[index] | found;
-                ranks[index] = (found, cells.len() as u32);
+                ranks[index] = cells.len() as u32;
                 let xs = runs(found).flat_map(|run| run.trailing_zeros()..=run.ilog2());
                 cells.extend(xs.map(|x| IVec2::new(column * 64 + x as i32, y)));
+            }
+            if cells.len() > most {
+                return None;
             }
             pace.work(open.stride as u32).await;
         }
@@ -49,60 +61,65 @@ impl Corners {
             columns.words[index / 64] |= !0 << (index % 64);
         }
         let stops = [rows, columns];
-        (Self { stops, ranks }, cells)
+        Some((Self { open, stops, ranks }, cells))
     }
 
-    /// The number of the corner at a cell, if there is one.
+    pub fn index(&self, cell: IVec2) -> usize {
+        self.open.index(cell)
+    }
+
+    /// The number of the corner at a position in the rows, if there is one.
     #[inline(always)]
-    pub fn number(&self, cell: IVec2) -> Option<usize> {
-        let index = self.stops[0].index(cell);
-        let (corners, before) = self.ranks[index / 64];
-        let up_to = corners << (63 - index % 64);
-        (up_to >> 63 != 0).then(|| (before + up_to.count_ones() - 1) as usize)
+    pub fn number(&self, index: usize) -> Option<usize> {
+        let word = index / 64;
+        let up_to = (self.open.words[word] & self.stops[0].words[word]) << (63 - index % 64);
+        (up_to >> 63 != 0).then(|| (self.ranks[word] + up_to.count_ones() - 1) as usize)
     }
 
-    /// Visits the corners that a free cell reaches directly, with no other corner on the way, and
-    /// the cost of each. Returns the steps of work.
+    /// Visits the position of each corner that a free cell reaches directly, with no other corner on
+    /// the way, and the length of that way. Returns the steps of work.
+    #[inline(always)]
     pub fn neighbors(&self, from: IVec2, mut visit: impl FnMut(usize, u64)) -> u32 {
+        let (open, [rows, columns]) = (&self.open, &self.stops);
+        let start = [open.index(from), columns.index(from.yx())];
         // Runs along an axis, and returns how many plain cells there are before the stop.
-        let mut run = |cell: IVec2, cost: u64, axis: usize, sign: i32, limit: i32| {
-            let stops = &self.stops[axis];
-            let steps = scan(
-                |word| stops.words[word],
-                stops.index([cell, cell.yx()][axis]),
-                sign,
-            );
-            if steps <= limit
-                && let Some(corner) = self.number(cell + IVec2::AXES[axis] * (steps * sign))
-            {
-                visit(corner, cost + steps as u64 * STRAIGHT);
+        let mut run = |at: [usize; 2], length: u64, axis: usize, sign: i32, limit: i32| {
+            let steps = scan(|word| self.stops[axis].words[word], at[axis], sign);
+            let end = at[0].wrapping_add_signed(open.offset(IVec2::AXES[axis] * (steps * sign)));
+            if (steps <= limit) & open.at(end) {
+                visit(end, length + steps as u64 * STRAIGHT);
             }
             limit.min(steps - 1)
         };
-        let clear = [-1, 1].map(|sign| [0, 1].map(|axis| run(from, 0, axis, sign, i32::MAX)));
-        let is_open = |cell: IVec2| !self.stops[0].get(cell) || self.number(cell).is_some();
-        let mut ends = [None; 4];
-        let mut work = 4;
+        let clear = [-1, 1].map(|sign| {
+            [
+                run(start, 0, 0, sign, i32::MAX),
+                run(start, 0, 1, sign, i32::MAX),
+            ]
+        });
+        let (mut ends, mut work) = ([None; 4], 4);
         for (end, (x, y)) in ends.iter_mut().zip([(0, 0), (0, 1), (1, 0), (1, 1)]) {
             let step = IVec2::new(x as i32, y as i32) * 2 - 1;
+            let moves = [open.offset(step), columns.offset(step.yx())];
+            let sides = [open.offset(step.with_y(0)), open.offset(step.with_x(0))];
             // Past what an earlier run met, a corner is reached by way of another.
-            let mut limits = [clear[x][0], clear[y][1]];
-            let (mut cell, mut cost) = (from, 0);
-            while is_open(cell + step.with_x(0)) && is_open(cell + step.with_y(0)) {
-                (cell, cost, work) = (cell + step, cost + DIAGONAL, work + 1);
-                if self.stops[0].get(cell) {
-                    *end = self.number(cell).map(|corner| (corner, cost));
+            let (mut across, mut up) = (clear[x][0], clear[y][1]);
+            let (mut at, mut length) = (start, 0);
+            while open.at(at[0].wrapping_add_signed(sides[0]))
+                & open.at(at[0].wrapping_add_signed(sides[1]))
+            {
+                at = [0, 1].map(|axis| at[axis].wrapping_add_signed(moves[axis]));
+                (length, work) = (length + DIAGONAL, work + 1);
+                if rows.at(at[0]) {
+                    *end = open.at(at[0]).then_some((at[0], length));
                     break;
                 }
-                for (axis, limit) in limits.iter_mut().enumerate() {
-                    if *limit > 0 {
-                        *limit = run(cell, cost, axis, step[axis], *limit);
-                    }
-                }
+                across = run(at, length, 0, step.x, across);
+                up = run(at, length, 1, step.y, up);
             }
         }
-        for (corner, cost) in ends.into_iter().flatten() {
-            visit(corner, cost);
+        for (corner, length) in ends.into_iter().flatten() {
+            visit(corner, length);
         }
         work
     }

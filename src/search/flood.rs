@@ -11,7 +11,7 @@ use std::collections::BinaryHeap;
 use bevy::math::IVec2;
 
 use super::{DIAGONAL, Goals, Ground, Neighbors, STRAIGHT};
-use crate::bits::Bits;
+use crate::bits::{Bits, three};
 
 const UNSEEN: u64 = u64::MAX;
 const RING: u64 = 1024;
@@ -113,7 +113,7 @@ impl Scratch {
             let bucket = &mut self.ring[(self.band % RING) as usize];
             if !bucket.is_empty() {
                 self.in_ring -= bucket.len();
-                batch.append(bucket);
+                std::mem::swap(batch, bucket);
                 return true;
             }
             self.band += 1;
@@ -133,9 +133,9 @@ impl Scratch {
 }
 
 /// Spreads costs from some free cells, and lends the outcome to `read`.
-pub fn flood<R>(
+pub fn flood<'a, R>(
     open: &Bits,
-    ground: impl Ground,
+    ground: impl Ground<'a>,
     neighbors: Neighbors,
     sources: &[IVec2],
     extent: Extent,
@@ -160,10 +160,10 @@ pub fn flood<R>(
     })
 }
 
-fn spread<const N: usize>(
+fn spread<'a, const N: usize>(
     scratch: &mut Scratch,
     open: &Bits,
-    ground: impl Ground,
+    ground: impl Ground<'a>,
     sources: &[IVec2],
     Extent {
         mut limit,
@@ -179,11 +179,14 @@ fn spread<const N: usize>(
     let cheapest = ground.cheapest_pair();
     // A band is no wider than the cheapest step, so without a goal to lean to no cell goes twice.
     let shift = (STRAIGHT * cheapest).ilog2();
+    // The margin leaves room to add a step, and an estimate, without overflow.
+    limit = limit.min(u64::MAX / 2);
+    let row = open.offset(IVec2::Y) as usize;
     let offsets = STEPS.map(|step| open.offset(step));
     let offer =
         |scratch: &mut Scratch, limit: u64, cell: IVec2, index: usize, cost: u64, step: usize| {
             let left = towards.map_or(0, |goals| goals.distance(cell, neighbors) * cheapest);
-            let total = cost.saturating_add(left);
+            let total = cost + left;
             if total <= limit {
                 if std::mem::replace(&mut scratch.costs[index], cost) == UNSEEN {
                     scratch.seen.push(index as u32);
@@ -214,16 +217,18 @@ fn spread<const N: usize>(
                 continue;
             }
             // Working out all the steps before looking at any avoids a branch for each.
-            let (mut costs, mut is_open, mut lowers) = ([0; N], [false; N], 0_u32);
-            let weight = ground.weight(index);
-            for step in 0..N {
-                let next = index.wrapping_add_signed(offsets[step]);
-                is_open[step] =
-                    open.at(next) & (step < 4 || is_open[step % 4] & is_open[(step + 1) % 4]);
+            let around = [index - row, index, index + row];
+            let known = around.map(|middle| three(&scratch.costs, middle));
+            let weights = around.map(|middle| ground.weights_round(middle));
+            let free = around.map(|middle| open.three(middle));
+            let is_free = |x: i32, y: i32| free[(y + 1) as usize] >> (x + 1) & 1 != 0;
+            let (mut costs, mut lowers) = ([0; N], 0_u32);
+            for (step, IVec2 { x, y }) in STEPS.into_iter().enumerate().take(N) {
+                let (column, row) = ((x + 1) as usize, (y + 1) as usize);
                 let length = if step < 4 { STRAIGHT } else { DIAGONAL };
-                costs[step] =
-                    cost.saturating_add(length * ground.pair(weight, ground.weight(next)));
-                lowers |= u32::from(is_open[step] & (costs[step] < scratch.costs[next])) << step;
+                costs[step] = cost + length * ground.pair(weights[1][1], weights[row][column]);
+                let is_open = is_free(x, y) & is_free(x, 0) & is_free(0, y);
+                lowers |= u32::from(is_open & (costs[step] < known[row][column])) << step;
             }
             while lowers != 0 {
                 let step = lowers.trailing_zeros() as usize % N;

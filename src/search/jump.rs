@@ -17,8 +17,8 @@ use crate::layer::Layer;
 const STRAY: u64 = 4 * STRAIGHT;
 
 /// Finds the cheapest path from a free cell to any of the goals, and counts the steps of work.
-pub fn search<G: Ground>(
-    graph: Graph,
+pub fn search<'a, G: Ground<'a>>(
+    graph: Graph<'a>,
     ground: G,
     start: IVec2,
     goals: &Goals,
@@ -31,7 +31,7 @@ pub fn search<G: Ground>(
             neighbors: graph.neighbors,
             bearing: graph
                 .landmarks
-                .and_then(|landmarks| landmarks.bearing(goals)),
+                .and_then(|landmarks| landmarks.bearing(goals, ground)),
             frontier,
             swept: 0,
         };
@@ -43,13 +43,13 @@ pub fn search<G: Ground>(
     })
 }
 
-struct Search<'a, G> {
+struct Search<'a, 'b, G> {
     layer: &'a Layer,
     ground: G,
-    goals: &'a Goals,
+    goals: &'b Goals,
     neighbors: Neighbors,
     bearing: Option<Bearing<'a>>,
-    frontier: &'a mut Frontier,
+    frontier: &'b mut Frontier,
     /// The steps that sweeps have taken.
     swept: u64,
 }
@@ -61,7 +61,31 @@ struct Origin {
     estimate: u64,
 }
 
-impl<G: Ground> Search<'_, G> {
+/// The words that a run in one direction reads.
+struct Lane<'a> {
+    open: &'a [u64],
+    stops: &'a [u64],
+    rough: Option<&'a [u64]>,
+}
+
+impl<'a> Lane<'a> {
+    #[inline(always)]
+    fn new<const AXIS: usize>(layer: &'a Layer, ground: impl Ground<'a>, sign: i32) -> Self {
+        let lanes = [&layer.rows, &layer.columns][AXIS];
+        Self {
+            open: &lanes.open.words,
+            stops: &lanes.stops(sign).words,
+            rough: ground.rough().map(|rough| &rough[AXIS].words[..]),
+        }
+    }
+
+    #[inline(always)]
+    fn is_open(&self, index: usize) -> bool {
+        self.open[index / 64] >> (index % 64) & 1 != 0
+    }
+}
+
+impl<'a, G: Ground<'a>> Search<'a, '_, G> {
     fn run(&mut self, start: IVec2) -> Option<u32> {
         let estimate = self.goals.distance(start, self.neighbors) * self.ground.cheapest_pair();
         self.frontier.reach(start, 0, 0, IVec2::ZERO, || estimate);
@@ -229,20 +253,42 @@ impl<G: Ground> Search<'_, G> {
     }
 
     /// Steps diagonally for as long as it can, running along both axes from each cell.
-    fn sweep(&mut self, origin: &Origin, mut cell: IVec2, step: IVec2) {
-        let open = &self.layer.rows.open;
-        let (across, up) = (open.offset(step.with_y(0)), open.offset(step.with_x(0)));
-        let (mut index, mut cost) = (open.index(cell), 0);
-        let is_open = |index: usize, offset: isize| open.at(index.wrapping_add_signed(offset));
-        while is_open(index, across) & is_open(index, up) & is_open(index, across + up) {
-            index = index.wrapping_add_signed(across + up);
+    #[inline(always)]
+    fn sweep(&mut self, origin: &Origin, cell: IVec2, step: IVec2) {
+        match (step.x > 0, step.y > 0) {
+            (true, true) => self.sweep_towards::<1, 1>(origin, cell),
+            (true, false) => self.sweep_towards::<1, -1>(origin, cell),
+            (false, true) => self.sweep_towards::<-1, 1>(origin, cell),
+            (false, false) => self.sweep_towards::<-1, -1>(origin, cell),
+        }
+    }
+
+    /// The hottest loop of all, and so compiled once for each direction.
+    fn sweep_towards<const X: i32, const Y: i32>(&mut self, origin: &Origin, mut cell: IVec2) {
+        let (step, layer) = (IVec2::new(X, Y), self.layer);
+        let (rows, columns) = (
+            Lane::new::<0>(layer, self.ground, X),
+            Lane::new::<1>(layer, self.ground, Y),
+        );
+        let (open, transposed) = (&layer.rows.open, &layer.columns.open);
+        let (across, up, sideways) = (
+            X as isize,
+            open.offset(step.with_x(0)),
+            transposed.offset(step.yx()),
+        );
+        let (mut in_rows, mut in_columns) = (open.index(cell), transposed.index(cell.yx()));
+        let is_open = |index: usize, offset: isize| rows.is_open(index.wrapping_add_signed(offset));
+        let mut cost = 0;
+        while is_open(in_rows, across) & is_open(in_rows, up) & is_open(in_rows, across + up) {
+            in_rows = in_rows.wrapping_add_signed(across + up);
+            in_columns = in_columns.wrapping_add_signed(sideways);
             cost += DIAGONAL * self.rate(cell, cell + step);
             cell += step;
             if self.halts(origin, cell, cost) {
                 return self.reach(origin, cell, cost, step);
             }
-            self.run_along::<0>(origin, cell, cost, step.x);
-            self.run_along::<1>(origin, cell, cost, step.y);
+            self.run_in::<0>(&rows, in_rows, origin, cell, cost, X);
+            self.run_in::<1>(&columns, in_columns, origin, cell, cost, Y);
         }
     }
 
@@ -264,21 +310,31 @@ impl<G: Ground> Search<'_, G> {
     /// comes before a wall.
     #[inline(always)]
     fn run_along<const AXIS: usize>(&mut self, origin: &Origin, cell: IVec2, cost: u64, sign: i32) {
-        let (lanes, position) = match AXIS {
-            0 => (&self.layer.rows, cell),
-            _ => (&self.layer.columns, cell.yx()),
+        let index = match AXIS {
+            0 => self.layer.rows.open.index(cell),
+            _ => self.layer.columns.open.index(cell.yx()),
         };
-        let index = lanes.open.index(position);
-        let (stops, rough) = (&lanes.stops(sign).words, self.ground.rough());
-        let words = |word: usize| stops[word] | rough.map_or(0, |rough| rough[AXIS].words[word]);
+        let lane = Lane::new::<AXIS>(self.layer, self.ground, sign);
+        self.run_in::<AXIS>(&lane, index, origin, cell, cost, sign);
+    }
+
+    /// The same, given the cell's position in its lane.
+    #[inline(always)]
+    fn run_in<const AXIS: usize>(
+        &mut self,
+        lane: &Lane,
+        index: usize,
+        origin: &Origin,
+        cell: IVec2,
+        cost: u64,
+        sign: i32,
+    ) {
+        let words = |word: usize| lane.stops[word] | lane.rough.map_or(0, |rough| rough[word]);
         let mut steps = scan(words, index, sign);
         if let Some(to_goal) = self.goals.ahead(cell, AXIS, sign) {
             steps = steps.min(to_goal);
         }
-        if lanes
-            .open
-            .at(index.wrapping_add_signed((steps * sign) as isize))
-        {
+        if lane.is_open(index.wrapping_add_signed((steps * sign) as isize)) {
             let heading = IVec2::AXES[AXIS] * sign;
             let end = cell + heading * steps;
             let cost = cost + steps as u64 * STRAIGHT * self.rate(cell, end);
@@ -291,8 +347,8 @@ impl<G: Ground> Search<'_, G> {
             let direct = self.goals.distance(cell, self.neighbors);
             let guided = self.bearing.as_ref().and_then(|b| b.distance(cell));
             // A cell that the landmarks have no figures for inherits what its parent knew.
-            let inherited = guided.map_or(origin.estimate.saturating_sub(cost), |_| 0);
-            (direct.max(guided.unwrap_or(0)) * self.ground.cheapest_pair()).max(inherited)
+            (direct * self.ground.cheapest_pair())
+                .max(guided.unwrap_or(origin.estimate.saturating_sub(cost)))
         };
         (self.frontier).reach(
             cell,

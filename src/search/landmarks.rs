@@ -2,25 +2,30 @@
 //!
 //! If a landmark is 100 from one cell and 30 from another, the two are at least 70 apart, which
 //! says far more than the straight line does where there are walls between. The bound stays true
-//! while obstacles are only added.
+//! while obstacles are only added and ground only gets dearer.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use bevy::math::{IVec2, Vec4};
 use bevy::tasks::futures_lite::future::yield_now;
 use petgraph::unionfind::UnionFind;
 use smallvec::SmallVec;
 
-use super::Goals;
 use super::corners::Corners;
 use super::goals::FEW;
+use super::{Goals, Ground};
 use crate::bits::Bits;
+use crate::terrain::{PLAIN, TerrainMap};
 
 /// Landmarks in each connected region, in groups of four.
 const GROUPS: usize = 4;
 /// Distances are cut off where `f32` stops holding every whole number. They remain lower bounds.
 const FAR: u32 = 1 << 24;
+/// The most that a table may take for each cell of the grid.
+const BYTES_BY_LENGTH: usize = 6;
+const BYTES_BY_COST: usize = 16;
 /// The steps of work, each about ten nanoseconds, between two pauses of a build.
 const SLICE: u32 = 2000;
 
@@ -41,6 +46,8 @@ impl Distances {
 pub struct Landmarks {
     corners: Corners,
     table: Vec<Distances>,
+    /// Whether distances are costs, rounded down, and not lengths.
+    by_cost: bool,
 }
 
 /// The range of the goals' distances to each landmark.
@@ -48,16 +55,19 @@ pub struct Bearing<'a> {
     landmarks: &'a Landmarks,
     low: Distances,
     high: Distances,
+    /// Turns a distance into the search's unit of cost.
+    scale: u64,
 }
 
 impl Bearing<'_> {
     /// A lower bound on the cost from a cell to the nearest goal, if the cell is a known corner.
     #[inline(always)]
     pub fn distance(&self, cell: IVec2) -> Option<u64> {
-        let here = &self.landmarks.table[self.landmarks.corners.number(cell)?];
+        let Landmarks { corners, table, .. } = self.landmarks;
+        let here = &table[corners.number(corners.index(cell))?];
         let gap = |i: usize| (self.low.0[i] - here.0[i]).max(here.0[i] - self.high.0[i]);
         let widest = (0..GROUPS).map(gap).fold(Vec4::ZERO, Vec4::max);
-        Some(widest.max_element() as i32 as u64)
+        Some(widest.max_element() as i32 as u64 * self.scale)
     }
 }
 
@@ -82,15 +92,33 @@ struct Graph {
 }
 
 impl Landmarks {
-    /// Builds the table for the given free cells. Each poll does one slice of the work.
+    /// Builds the table for the given free cells, by length or by the listed cost of some terrain. Each
+    /// poll does one slice of the work.
     ///
-    /// Gives nothing where corners are so dense that the table would pass six bytes a cell: there
-    /// the straight line is nearly as good a guide.
-    pub async fn build(open: Bits) -> Option<Self> {
+    /// Gives nothing where corners are so dense that the table would pass its allowance: there the
+    /// straight line is nearly as good a guide.
+    pub fn build(
+        open: Bits,
+        terrain: Option<&TerrainMap>,
+    ) -> impl Future<Output = Option<Self>> + use<> {
+        let terrain = terrain.map(|map| (map.rough[0].clone(), map.weights.clone()));
+        Self::measure(open, terrain.unzip())
+    }
+
+    async fn measure(
+        open: Bits,
+        (rough, weights): (Option<Bits>, Option<Arc<Vec<u32>>>),
+    ) -> Option<Self> {
         let pace = &mut Pace::default();
-        let allowance = (open.size.x as usize * open.size.y as usize * 6).max(1 << 16);
-        let (corners, cells) = Corners::new(open, pace).await;
-        if cells.is_empty() || cells.len() * size_of::<Distances>() > allowance {
+        let bytes_a_cell = if weights.is_some() {
+            BYTES_BY_COST
+        } else {
+            BYTES_BY_LENGTH
+        };
+        let allowance = (open.size.x as usize * open.size.y as usize * bytes_a_cell).max(1 << 16);
+        let (corners, cells) =
+            Corners::new(open, rough, allowance / size_of::<Distances>(), pace).await?;
+        if cells.is_empty() {
             return None;
         }
 
@@ -100,9 +128,19 @@ impl Landmarks {
         };
         let mut regions = UnionFind::<u32>::new(cells.len());
         for (number, &cell) in cells.iter().enumerate() {
-            let work = corners.neighbors(cell, |other, cost| {
-                graph.edges.push((other as u32, cost as u32));
-                regions.union(number as u32, other as u32);
+            let here = corners.index(cell);
+            let work = corners.neighbors(cell, |there, length| {
+                let pair =
+                    |weights: &Arc<Vec<u32>>| u64::from(weights[here]) + u64::from(weights[there]);
+                let cost = weights.as_ref().map_or(length, |weights| {
+                    length * pair(weights) / (2 * u64::from(PLAIN))
+                });
+                if let Some(other) = corners.number(there) {
+                    graph
+                        .edges
+                        .push((other as u32, cost.min(FAR.into()) as u32));
+                    regions.union(number as u32, other as u32);
+                }
             });
             graph.starts.push(graph.edges.len());
             pace.work(work * 2).await;
@@ -122,39 +160,59 @@ impl Landmarks {
                 pace.work(1).await;
             }
         }
-        Some(Self { corners, table })
+        let by_cost = weights.is_some();
+        Some(Self {
+            corners,
+            table,
+            by_cost,
+        })
     }
 
     /// Measures the goals against the landmarks, unless there are too many for that to pay.
-    pub fn bearing(&self, goals: &Goals) -> Option<Bearing<'_>> {
+    pub fn bearing<'a, G: Ground<'a>>(&self, goals: &Goals, ground: G) -> Option<Bearing<'_>> {
         if goals.cells().len() > FEW {
             return None;
         }
         let (mut low, mut high) = (Distances::FAR, Distances([Vec4::ZERO; GROUPS]));
         for &goal in goals.cells() {
-            let mut distances = Distances::FAR;
-            match self.corners.number(goal) {
-                Some(corner) => distances = self.table[corner],
+            let here = self.corners.index(goal);
+            // Listing the corners first lets their rows be fetched from memory side by side.
+            let mut seen = SmallVec::<[(usize, u64); 96]>::new();
+            match self.corners.number(here) {
+                Some(_) => seen.push((here, 0)),
                 None => {
-                    // Listing the corners first lets their rows be fetched from memory side by side.
-                    let mut seen = SmallVec::<[(u32, f32); 128]>::new();
-                    self.corners.neighbors(goal, |corner, cost| {
-                        seen.push((corner as u32, cost as u32 as f32))
-                    });
-                    for &(corner, cost) in &seen {
-                        distances =
-                            distances.zip(self.table[corner as usize], |a, b| a.min(b + cost));
-                    }
+                    _ = self
+                        .corners
+                        .neighbors(goal, |there, length| seen.push((there, length)))
                 }
             }
-            low = low.zip(distances, Vec4::min);
-            high = high.zip(distances, Vec4::max);
+            // All that is in plain sight of a cell that is no corner has the same ground.
+            let weight = ground.weight(here);
+            let rate = if self.by_cost {
+                ground.pair(weight, weight)
+            } else {
+                G::UNIT
+            };
+            let mut distances = Distances::FAR;
+            for &(there, length) in &seen {
+                let cost = (length * rate / G::UNIT).min(FAR.into()) as u32 as f32;
+                let corner = self.corners.number(there)?;
+                distances = distances.zip(self.table[corner], |a, b| a.min(b + cost));
+            }
+            // Costs are rounded down, so a way through the goal might have come out one less.
+            let rounding = f32::from(self.by_cost);
+            low = low.zip(distances, |a, b| a.min(b - rounding));
+            high = high.zip(distances, |a, b| a.max(b + rounding));
         }
-        let landmarks = self;
         Some(Bearing {
-            landmarks,
+            landmarks: self,
             low,
             high,
+            scale: if self.by_cost {
+                G::UNIT
+            } else {
+                ground.cheapest_pair()
+            },
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The terrain of each cell, worked out from the tiles and the areas that lie over them.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bevy::math::{IRect, IVec2, Vec2Swizzles};
 use slab::Slab;
@@ -31,8 +31,9 @@ pub struct Summary {
 pub struct TerrainMap {
     /// Cells that have a neighbour of other terrain, by row and by column. A jump must stop at them.
     pub rough: [Bits; 2],
-    /// Each cell's weight and mark, at its position in `rough[0]`.
-    pub(super) weights: Vec<u32>,
+    /// Each cell's weight and mark, at its position in `rough[0]`. Landmarks share the weights while
+    /// they are being built.
+    pub weights: Arc<Vec<u32>>,
     pub(super) marks: Vec<u8>,
     /// Every mark that a cell has had.
     pub(super) seen: Marks,
@@ -52,7 +53,7 @@ impl TerrainMap {
             rough: 0,
         };
         Self {
-            weights: vec![PLAIN; rows.positions()],
+            weights: Arc::new(vec![PLAIN; rows.positions()]),
             marks: vec![0; rows.positions()],
             seen: Marks(1),
             rough: [rows, Bits::new(size.yx(), 0)],
@@ -147,14 +148,18 @@ impl TerrainMap {
             });
         }
 
+        let weights = Arc::make_mut(&mut self.weights);
         let (mut changed, mut marks) = (IRect::EMPTY, Marks(0));
         for (cell, ground) in each_in(cells).zip(grounds) {
-            let index = self.index(cell);
-            let old = self.ground(index);
+            let index = self.rough[0].index(cell);
+            let old = Ground {
+                weight: weights[index],
+                mark: self.marks[index],
+            };
             if old != ground {
                 changed = changed.union_point(cell);
                 marks.0 |= 1 << old.mark ^ 1 << ground.mark;
-                (self.weights[index], self.marks[index]) = (ground.weight, ground.mark);
+                (weights[index], self.marks[index]) = (ground.weight, ground.mark);
             }
         }
         self.seen.0 |= marks.0;
@@ -201,8 +206,18 @@ impl TerrainMap {
                 rough: positions().filter(|&i| self.rough[0].at(i)).count() as u32,
             };
             let index = self.patch_index(patch);
-            self.patches[index] = summary;
+            let old = std::mem::replace(&mut self.patches[index], summary);
+            // Only when the cheapest ground gets dearer must every patch be looked at again.
+            if let Some(whole) = self
+                .whole
+                .take()
+                .filter(|whole| old.cheapest > whole.cheapest || summary.cheapest <= old.cheapest)
+            {
+                self.whole = OnceLock::from(Summary {
+                    cheapest: whole.cheapest.min(summary.cheapest),
+                    rough: whole.rough + summary.rough - old.rough,
+                });
+            }
         }
-        self.whole.take();
     }
 }

@@ -4,6 +4,7 @@ use bevy::math::{DVec2, IVec2};
 
 use super::map::PATCH;
 use super::{KINDS, Marks, PLAIN, Terrain, TerrainMap, TerrainRules, weight};
+use crate::bits::three;
 use crate::error::CostError;
 use crate::geometry::Ray;
 use crate::scene::Scene;
@@ -19,6 +20,34 @@ pub struct Weights<'a> {
     pub cheapest: u32,
     /// The agent's own weight for each kind, or 0. Empty if it has none.
     overrides: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct CellWeights<'a> {
+    weights: &'a [u32],
+    marks: &'a [u8],
+    overrides: &'a [u32],
+}
+
+impl CellWeights<'_> {
+    /// The weight of the cell at a position in the layer's rows.
+    #[inline(always)]
+    pub fn at(self, index: usize) -> u64 {
+        let own = match self.overrides.is_empty() {
+            true => 0,
+            false => self.overrides[usize::from(self.marks[index] % KINDS)],
+        };
+        u64::from(if own > 0 { own } else { self.weights[index] })
+    }
+
+    /// The same with the cells to its left and right.
+    #[inline(always)]
+    pub fn round(self, index: usize) -> [u64; 3] {
+        match self.overrides.is_empty() {
+            true => three(self.weights, index).map(u64::from),
+            false => [self.at(index - 1), self.at(index), self.at(index + 1)],
+        }
+    }
 }
 
 impl<'a> Weights<'a> {
@@ -50,23 +79,17 @@ impl<'a> Weights<'a> {
         }))
     }
 
-    /// The weight of the cell at a position.
-    #[inline(always)]
-    pub fn at(&self, index: usize) -> u64 {
-        let own = match self.overrides.is_empty() {
-            true => 0,
-            false => self.overrides[usize::from(self.map.marks[index] % KINDS)],
-        };
-        u64::from(if own > 0 {
-            own
-        } else {
-            self.map.weights[index]
-        })
+    pub fn cells(&self) -> CellWeights<'_> {
+        CellWeights {
+            weights: &self.map.weights,
+            marks: &self.map.marks,
+            overrides: &self.overrides,
+        }
     }
 
-    #[inline(always)]
-    pub fn of(&self, cell: IVec2) -> u64 {
-        self.at(self.map.index(cell))
+    /// Whether the agent finds each cell at its listed weight.
+    pub fn are_standard(&self) -> bool {
+        self.overrides.is_empty()
     }
 
     /// The cost of a unit of distance in a cell: infinite if it is closed.
@@ -74,7 +97,7 @@ impl<'a> Weights<'a> {
         let cell = cell.clamp(IVec2::ZERO, self.map.size() - 1);
         match self.closed.has(self.map.mark(cell)) {
             true => f64::INFINITY,
-            false => self.of(cell) as u32 as f64 / f64::from(PLAIN),
+            false => self.cells().at(self.map.index(cell)) as u32 as f64 / f64::from(PLAIN),
         }
     }
 

@@ -243,7 +243,7 @@ fn a_bad_cost_is_reported_once_with_its_entity() {
         }
         let reports = reports.lock().unwrap();
         assert_eq!((reports.len(), reports[0].entity), (1, area));
-        let message = format!("a cost must be from 0.01 to 1000000, but is {cost}");
+        let message = format!("a cost must be from 0.01 to 50000, but is {cost}");
         assert_eq!(reports[0].error.to_string(), message);
         assert_eq!(app.path(agent).cost(), 200.);
         assert!(app.path(fussy).status().to_string().ends_with(&message));

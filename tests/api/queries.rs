@@ -438,3 +438,54 @@ fn bad_input_names_its_cause() {
         None
     );
 }
+
+#[test]
+fn a_range_makes_a_building_a_goal_for_every_question() {
+    let mut grid = NavGrid::new(Rect::new(0., 0., 400., 400.), 10.).unwrap();
+    let (start, base) = (Vec2::new(25., 205.), Vec2::splat(200.));
+    grid.add_obstacle(
+        &Collider::cuboid(30., 30.),
+        Transform::from_xyz(200., 200., 0.),
+    )
+    .unwrap();
+    let near = PathOptions {
+        range: Some(60.),
+        ..8_f32.into()
+    };
+    assert_eq!(grid.is_connected(start, base, 8.), Ok(false));
+    assert_eq!(grid.is_connected(start, base, &near), Ok(true));
+
+    let cuts = |collider: Collider| {
+        grid.would_cut(
+            &collider,
+            Transform::from_xyz(100., 200., 0.),
+            &[start],
+            base,
+            &near,
+        )
+    };
+    assert_eq!(
+        (cuts(Collider::ball(20.)), cuts(Collider::cuboid(1., 200.))),
+        (Ok(false), Ok(true))
+    );
+
+    let field = grid.flow_field(&[base], &near).unwrap();
+    assert_eq!(
+        [12, 27].map(|x| field.cost(IVec2::new(x, 20))),
+        [Some(20.); 2]
+    );
+}
+
+#[test]
+fn a_budget_that_is_just_enough_reaches_its_cell() {
+    for cost in [0.1, 0.3, 1. / 3., 0.7, 1.1] {
+        let mut grid = NavGrid::from_tiles(Vec2::ZERO, UVec2::new(30, 1), 56., |_| false).unwrap();
+        grid.set_costs(|_| cost).unwrap();
+        for steps in 0..20 {
+            let range = grid
+                .reachable(Vec2::splat(28.), steps as f32 * cost * 56., 0.)
+                .unwrap();
+            assert_eq!(range.cells().count(), steps + 1, "{cost}");
+        }
+    }
+}

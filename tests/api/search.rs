@@ -99,13 +99,18 @@ fn equals_dijkstra_on_terrain_as_it_changes() {
             random::cost_area(rng),
         );
         for round in 0..2 {
-            // The same agents come twice: to have their layers built, and then with tables.
+            // The same agents come three times: with no tables, with new ones, and after a change.
             found += compare(
                 &grid,
                 &mut rng.clone(),
                 &format!("seed {seed}, round {round}"),
             );
             grid.precompute(0.);
+            found += compare(
+                &grid,
+                &mut rng.clone(),
+                &format!("seed {seed}, round {round}, precomputed"),
+            );
             grid.move_obstacle(
                 mover.unwrap(),
                 at(random::point_in(&mut rng.clone(), grid.bounds())),

@@ -10,6 +10,9 @@ use crate::geometry::{Convex, Ray, length};
 /// The longest detour, in cells, that is made round an obstacle that asks for little room.
 const MAX_DETOUR: f64 = 4.;
 
+/// How many cells before an obstacle's room a detour begins.
+const RUN_UP: f64 = 1.;
+
 #[derive(Default)]
 pub struct Dodged {
     pub changed: bool,
@@ -20,8 +23,7 @@ pub struct Dodged {
 impl Smoother<'_> {
     pub(super) fn dodge(&mut self, path: &mut Vec<Bend>) -> Dodged {
         let (start, goal) = (path[0].at, path[path.len() - 1].at);
-        // A path that has been rounded to `f32` and back may have lost a little of its skin.
-        let reach = self.reach - self.scene.layout.skin / 2.;
+        let reach = self.lenient_reach();
         let (mut index, mut dodged) = (0, Dodged::default());
         while index + 1 < path.len() && !dodged.is_cut {
             let leg = Ray::new(path[index].at, path[index + 1].at);
@@ -55,30 +57,63 @@ impl Smoother<'_> {
         shape: &Convex,
         room: f64,
     ) -> Option<usize> {
-        let (leg, roomy) = (
-            Ray::new(path[index].at, path[index + 1].at),
-            self.reach + room,
-        );
+        let roomy = self.reach + room;
         let is_outside = |&i: &usize| shape.distance(path[i].at) >= roomy;
         let first = (0..=index).rfind(is_outside).unwrap_or(0);
         let last = (index + 1..path.len())
             .find(is_outside)
             .unwrap_or(path.len() - 1);
+        let leg = Ray::new(path[index].at, path[index + 1].at);
         let (enter, exit) = shape.span(&leg, roomy)?;
         let (_, away) = shape.separation(leg.at(enter.midpoint(exit).clamp(0., leg.length)));
         let side = 1_f64.copysign(leg.direction.perp_dot(away));
-        let stretch: Vec<DVec2> = path[first..=last].iter().map(|bend| bend.at).collect();
-        let (chord, old) = (Ray::new(path[first].at, path[last].at), length(&stretch));
-        for courtesy in [1., 0.4] {
+
+        // The detour leaves the path close by. One from further off would have to pass on its own side
+        // things that the path passes on the other.
+        let parting = |from: usize, to: usize| {
+            let leg = Ray::new(path[from].at, path[to].at);
+            let enter = shape
+                .span(&leg, roomy)
+                .map_or(leg.length, |(enter, _)| enter);
+            leg.at((enter - RUN_UP).clamp(0., leg.length))
+        };
+        let (leave, rejoin) = (parting(first, first + 1), parting(last, last - 1));
+        if leave != path[first].at
+            && !self
+                .scene
+                .is_clear(path[first].at, leave, self.lenient_reach())
+        {
+            return None;
+        }
+        let passed = path[first + 1..last].iter().map(|bend| bend.at);
+        let stretch: Vec<DVec2> = [leave].into_iter().chain(passed).chain([rejoin]).collect();
+        let old = length(&stretch);
+        for (courtesy, side) in [(1., side), (0.4, side), (0.4, -side), (0., side)] {
             self.courtesy = courtesy;
             let limit = old + MAX_DETOUR.max(4. * room * courtesy);
-            if self.go_round(chord, side, 1., limit).is_some()
+            if self
+                .go_round(Ray::new(leave, rejoin), side, 1., limit)
+                .is_some()
                 && self.is_no_dearer(&stretch, limit / old)
             {
-                path.splice(first + 1..last, self.found.iter().copied());
-                return Some(first + self.found.len() + 1);
+                let [leave, rejoin] = [(leave, first), (rejoin, last)]
+                    .map(|(at, end)| (at != path[end].at).then_some(Bend::loose(at)));
+                let end = first + usize::from(leave.is_some()) + self.found.len() + 1;
+                path.splice(
+                    first + 1..last,
+                    leave
+                        .into_iter()
+                        .chain(self.found.iter().copied())
+                        .chain(rejoin),
+                );
+                return Some(end);
             }
         }
         None
+    }
+
+    /// A path that has been rounded to `f32` and back may have lost a little of its skin.
+    fn lenient_reach(&self) -> f64 {
+        self.reach - self.scene.layout.skin / 2.
     }
 }
