@@ -38,3 +38,13 @@ pub mod prelude {
     pub use crate::search::{CellPath, Neighbors};
     pub use crate::terrain::{CostArea, Terrain, TerrainRules};
 }
+
+/// Compiles the code in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/costs.md")]
+#[doc = include_str!("../docs/movement.md")]
+#[doc = include_str!("../docs/obstacles.md")]
+#[doc = include_str!("../docs/queries.md")]
+#[doc = include_str!("../docs/requests.md")]
+#[doc = include_str!("../docs/troubleshooting.md")]
+struct Manual;

@@ -123,7 +123,8 @@ impl NavPath {
     }
 
     /// The waypoints before smoothing: the start, the cell centres at which the grid path turns, and
-    /// the end. A smoothed path to a goal in plain sight needs no search, and has only its ends.
+    /// the end. A smoothed path that took no search, because its goal is in plain sight or an earlier
+    /// route still serves, has the same waypoints as [`points`](Self::points).
     pub fn grid_points(&self) -> &[Vec2] {
         &self.grid_points
     }
