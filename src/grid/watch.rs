@@ -8,8 +8,10 @@ use slotmap::{SlotMap, new_key_type};
 use crate::geometry::{Aabb, Ray};
 use crate::scene::Tiling;
 
-/// Zones are at least this many cells wide, and there are at most `MAX_ZONES` along a side.
-const MIN_SIDE: i32 = 16;
+/// The sides of the zones, in cells, for narrow, wide and huge agents. A leg is listed in zones that
+/// are larger than its agent, and so in few.
+const SIDES: [i32; 3] = [16, 128, 1024];
+/// A large grid has larger zones, so that there are at most this many along a side.
 const MAX_ZONES: i32 = 64;
 /// Covers the rounding of the `f32` tests, in cells.
 const TOLERANCE: f32 = 0.05;
@@ -28,19 +30,26 @@ struct Leg {
     path: WatchKey,
 }
 
-pub struct Watchlist<T> {
+struct Tier {
     zones: Tiling,
     /// The legs near each zone. Those of removed paths are swept out when a list is full.
     legs: Vec<Vec<Leg>>,
+}
+
+pub struct Watchlist<T> {
+    tiers: [Tier; 3],
     owners: SlotMap<WatchKey, T>,
 }
 
 impl<T: Copy + Ord> Watchlist<T> {
     pub fn new(size: IVec2) -> Self {
-        let zones = Tiling::new(size, MIN_SIDE.max(size.max_element() / MAX_ZONES));
+        let tier = |side: i32| {
+            let zones = Tiling::new(size, side.max(size.max_element() / MAX_ZONES));
+            let legs = vec![Vec::new(); zones.len()];
+            Tier { zones, legs }
+        };
         Self {
-            zones,
-            legs: vec![Vec::new(); zones.len()],
+            tiers: SIDES.map(tier),
             owners: SlotMap::with_key(),
         }
     }
@@ -48,6 +57,10 @@ impl<T: Copy + Ord> Watchlist<T> {
     /// Watches for changes within `reach` of a path's legs.
     pub fn insert(&mut self, owner: T, legs: impl Iterator<Item = Ray>, reach: f64) -> WatchKey {
         let path = self.owners.insert(owner);
+        let too_small = SIDES[..2]
+            .iter()
+            .filter(|&&side| f64::from(side) < 4. * reach);
+        let tier = &mut self.tiers[too_small.count()];
         for (ray, number) in legs.zip(0..) {
             // Outside the grid, `f32` may be too coarse to say where a leg is.
             let slop = ray.length * f64::from(f32::EPSILON);
@@ -58,8 +71,8 @@ impl<T: Copy + Ord> Watchlist<T> {
                 number,
                 path,
             };
-            let _ = self.zones.along::<()>(&ray, reach, |row| {
-                for list in &mut self.legs[row] {
+            let _ = tier.zones.along::<()>(&ray, reach, |row| {
+                for list in &mut tier.legs[row] {
                     if list.len() == list.capacity() {
                         list.retain(|leg| self.owners.contains_key(leg.path));
                         list.reserve_exact(4 + list.len() / 2);
@@ -84,7 +97,9 @@ impl<T: Copy + Ord> Watchlist<T> {
             let [min, max] = [area.min, area.max]
                 .map(|c| c.as_vec2().clamp(Vec2::splat(-2e6), Vec2::splat(2e6)));
             let (middle, half) = (min.midpoint(max), (max - min) * (0.5 + f32::EPSILON));
-            for leg in self.zones.over(area).flat_map(|zone| &self.legs[zone]) {
+            let lists = (self.tiers.iter())
+                .flat_map(|tier| tier.zones.over(area).map(|zone| &tier.legs[zone]));
+            lists.flatten().for_each(|leg| {
                 let (offset, half, extent) =
                     (leg.middle - middle, half + leg.reach, leg.half.abs());
                 let crosses =
@@ -92,7 +107,7 @@ impl<T: Copy + Ord> Watchlist<T> {
                 if crosses & offset.abs().cmple(half + extent).all() {
                     found.extend(self.owners.get(leg.path).map(|&owner| (owner, leg.number)));
                 }
-            }
+            });
         }
         found.sort_unstable();
         found.dedup();

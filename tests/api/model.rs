@@ -1,5 +1,5 @@
 //! Applies random changes to a world, one a frame. After each, the grid must equal a fresh build, and
-//! every path that is not pending must be clear of every collider.
+//! every path that is not pending must be clear of every collider and of closed ground.
 //!
 //! `NAVGRID_STEPS` sets the number of changes. Each run of 500 has a world and a seed of its own, and
 //! `NAVGRID_SEED` sets the first seed.
@@ -13,11 +13,12 @@ use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
 use crate::support::app::{TestApp, app_of, physics};
-use crate::support::judge::{Wall, assert_clear, assert_same_cells, clearance};
+use crate::support::judge::{Wall, assert_clear, assert_same_cells, cells, clearance};
 use crate::support::process::number_from_env;
 use crate::support::random::cell_in;
+use crate::support::reference::integrate;
 use changes::Model;
-use expected::{Builder, blockers, walls};
+use expected::{Builder, roles, walls};
 
 const STEPS_PER_WORLD: u64 = 500;
 /// The radii for which the cells are compared.
@@ -36,11 +37,13 @@ fn the_grid_and_the_paths_follow_any_sequence_of_changes() {
 
             let context = format!("seed {seed}, step {step}, after {change}");
             let (world, grid) = (model.app.world(), model.app.grid());
-            let blockers = blockers(world, &model.things);
-            let fresh = builder.build(world, &blockers);
+            let roles = roles(world, &model.things);
+            let fresh = builder.build(world, &roles, &model.tiles);
             assert_same_cells(grid, fresh, &RADII, &context);
+            let same_cost = |cell: IVec2| grid.cost(cell, 0.) == fresh.cost(cell, 0.);
+            assert!(cells(grid).all(same_cost), "{context}");
             assert_same_search(grid, fresh, &mut model.rng, &context);
-            let walls = walls(world, &blockers);
+            let walls = walls(world, &roles);
             for &(agent, radius) in &model.agents {
                 let path = model.app.path(agent);
                 assert_path_is_clear(path, radius, &walls, grid, &context);
@@ -82,8 +85,8 @@ pub fn run_on_this_thread(app: &mut App) {
 fn assert_same_search(grid: &NavGrid, fresh: &NavGrid, rng: &mut Rng, context: &str) {
     let (start, goal) = (cell_in(rng, grid), cell_in(rng, grid));
     let radius = RADII[rng.usize(..RADII.len())];
-    let length = |grid: &NavGrid| grid.find_cell_path(start, goal, radius).map(|p| p.length());
-    match (length(grid), length(fresh)) {
+    let cost = |grid: &NavGrid| grid.find_cell_path(start, goal, radius).map(|p| p.cost());
+    match (cost(grid), cost(fresh)) {
         (Ok(kept), Ok(new)) => assert!((kept - new).abs() < 1e-3, "{context}: {kept}, not {new}"),
         (kept, new) => assert_eq!(kept, new, "{context}"),
     }
@@ -101,12 +104,20 @@ fn assert_path_is_clear(
     }
     let (points, skin) = (path.points(), 0.01 * grid.cell_size());
     let gap = clearance(walls, points[0], points[0]);
-    let steps_out = gap <= radius + skin || !grid.bounds().contains(points[0]);
+    let is_on_open_ground = grid
+        .world_to_cell(points[0])
+        .is_some_and(|cell| grid.cost(cell, 0.).is_some());
+    let steps_out = gap <= radius + skin || !is_on_open_ground;
     let on_free_ground = &points[usize::from(steps_out)..];
     assert_clear(walls, on_free_ground, radius, context);
     assert!(
         on_free_ground.iter().all(|&p| grid.bounds().contains(p)),
         "{context}"
+    );
+    assert!(
+        cells(grid).all(|cell| grid.cost(cell, 0.).is_some())
+            || integrate(grid, on_free_ground, &default()).is_finite(),
+        "{context}: {path:?} enters closed ground"
     );
     if steps_out && gap > skin {
         // A step out may graze a corner, so it counts as crossing only if lines beside it do too.

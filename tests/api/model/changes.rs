@@ -10,7 +10,7 @@ use bevy_rapier2d::prelude::*;
 use fastrand::Rng;
 
 use crate::support::app::{TestApp, at};
-use crate::support::random::{between, cell_in, point_in};
+use crate::support::random::{between, cell_in, cost_area, point_in};
 use crate::support::shapes::every_shape;
 
 const MAX_THINGS: usize = 9;
@@ -43,6 +43,8 @@ const CHANGES: &[(&str, u32, Change)] = &[
     }),
     ("a disabled body", 3, |m| m.toggle(RigidBodyDisabled, 0.25)),
     ("a tile", 8, Model::toggle_tile),
+    ("a cost area", 6, Model::price_thing),
+    ("a tile's cost", 4, Model::price_tile),
     ("a new level", 1, Model::new_level),
     ("a pause", 2, Model::pause),
     ("new settings", 1, Model::change_settings),
@@ -58,6 +60,8 @@ pub struct Model {
     pub things: Vec<Entity>,
     /// Each agent, with its radius.
     pub agents: Vec<(Entity, f32)>,
+    /// The terrain given to tiles in this level, in order.
+    pub tiles: Vec<(IVec2, CostArea)>,
     shapes: Vec<(&'static str, Collider)>,
 }
 
@@ -75,6 +79,7 @@ impl Model {
             rng,
             things: Vec::new(),
             agents: Vec::new(),
+            tiles: Vec::new(),
             shapes: shapes.concat(),
         };
         model.new_level();
@@ -243,8 +248,28 @@ impl Model {
         self.app.grid_mut().set_wall(cell, !is_wall).ok()
     }
 
+    /// Mostly takes the tag off too, since a tagged collider is an obstacle whatever it costs.
+    fn price_thing(&mut self) -> Option<()> {
+        let (entity, area) = (self.thing()?, cost_area(&mut self.rng));
+        let mut entity = self.app.edit(entity);
+        match self.rng.u32(..6) {
+            0 | 1 => entity.remove::<CostArea>(),
+            2 => entity.insert(area),
+            _ => entity.insert(area).remove::<Obstacle>(),
+        };
+        Some(())
+    }
+
+    fn price_tile(&mut self) -> Option<()> {
+        let cell = cell_in(&mut self.rng, self.app.grid()) / 3 * 3;
+        let area = [cost_area(&mut self.rng), CostArea::new(1.)][self.rng.usize(..2)];
+        self.tiles.push((cell, area));
+        self.app.grid_mut().set_cost(cell, area).ok()
+    }
+
     /// Some levels are more than a word of 64 cells wide or tall.
     fn new_level(&mut self) -> Option<()> {
+        self.tiles.clear();
         let rng = &mut self.rng;
         let cell = between(rng, 7., 13.);
         let cells = Vec2::from([(20., 16.), (14., 18.), (67., 7.), (7., 67.)][rng.usize(..6) % 4]);
@@ -274,7 +299,7 @@ impl Model {
     fn change_settings(&mut self) -> Option<()> {
         let mut settings = self.app.settings_mut();
         settings.repath_interval = Duration::from_millis(self.rng.choice([0, 100, 1000, 60_000])?);
-        settings.steps_per_frame = self.rng.choice([1, 200_000, 200_000])?;
+        settings.steps_per_frame = self.rng.choice([1, 100_000, 100_000])?;
         Some(())
     }
 

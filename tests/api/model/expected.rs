@@ -16,28 +16,34 @@ fn lineage(world: &World, entity: Entity) -> Vec<EntityRef<'_>> {
     std::iter::successors(Some(world.entity(entity)), parent).collect()
 }
 
-/// The entities whose colliders block, by the rules in docs/obstacles.md.
-pub fn blockers(world: &World, things: &[Entity]) -> Vec<Entity> {
-    let blocks = |&entity: &Entity| {
+/// An entity whose collider counts: as a cost area, or else as an obstacle.
+pub type Role = (Entity, Option<CostArea>);
+
+/// The entities whose colliders count, by the rules in docs/obstacles.md and docs/costs.md.
+pub fn roles(world: &World, things: &[Entity]) -> Vec<Role> {
+    let role = |&entity: &Entity| {
         let line = lineage(world, entity);
         let own = line[0];
-        let may_hold_tag = if own.contains::<Sensor>() {
-            &line[..1]
-        } else {
-            &line
+        let marker = |holder: &EntityRef| {
+            let blocks = holder.contains::<Obstacle>()
+                && (holder.id() == entity || !own.contains::<Sensor>());
+            blocks
+                .then_some(None)
+                .or(holder.get::<CostArea>().copied().map(Some))
         };
+        let area = line.iter().find_map(marker)?;
         let body = line.iter().find(|entity| entity.contains::<RigidBody>());
         let affine = own.get::<GlobalTransform>().unwrap().affine();
-        own.contains::<Collider>()
-            && may_hold_tag.iter().any(EntityRef::contains::<Obstacle>)
+        let counts = own.contains::<Collider>()
             && !own.contains::<ColliderDisabled>()
             && !body.is_some_and(EntityRef::contains::<RigidBodyDisabled>)
             && !line.iter().any(EntityRef::contains::<Disabled>)
             && affine.is_finite()
             && affine.matrix3.determinant() != 0.
-            && physics_pose(world, entity).translation.is_finite()
+            && physics_pose(world, entity).translation.is_finite();
+        counts.then_some((entity, area))
     };
-    things.iter().copied().filter(blocks).collect()
+    things.iter().filter_map(role).collect()
 }
 
 /// Where Rapier puts a collider once it has caught up. Under a body it goes by local transforms.
@@ -53,9 +59,10 @@ fn physics_pose(world: &World, entity: Entity) -> Pose {
 }
 
 /// The blockers and the wall tiles, for parry to measure.
-pub fn walls(world: &World, blockers: &[Entity]) -> Vec<Wall> {
+pub fn walls(world: &World, roles: &[Role]) -> Vec<Wall> {
     let mut walls = tile_walls(world.resource());
-    for entity in blockers.iter().map(|&entity| world.entity(entity)) {
+    let blockers = roles.iter().filter(|(_, area)| area.is_none());
+    for entity in blockers.map(|&(entity, _)| world.entity(entity)) {
         let transform = entity.get::<GlobalTransform>().unwrap().compute_transform();
         let scale = match entity.get() {
             Some(&ColliderScale::Absolute(scale)) => scale,
@@ -69,7 +76,7 @@ pub fn walls(world: &World, blockers: &[Entity]) -> Vec<Wall> {
     walls
 }
 
-/// Makes new grids, in an app that gets a copy of each blocker.
+/// Makes new grids, in an app that gets a copy of each collider that counts.
 pub struct Builder {
     app: App,
     roots: Vec<Entity>,
@@ -84,7 +91,12 @@ impl Builder {
         Self { app, roots }
     }
 
-    pub fn build(&mut self, world: &World, blockers: &[Entity]) -> &NavGrid {
+    pub fn build(
+        &mut self,
+        world: &World,
+        roles: &[Role],
+        tiles: &[(IVec2, CostArea)],
+    ) -> &NavGrid {
         for root in self.roots.drain(..) {
             self.app.edit(root).despawn();
         }
@@ -93,11 +105,18 @@ impl Builder {
         for cell in cells(grid).filter(|&cell| grid.is_wall(cell)) {
             fresh.set_wall(cell, true).unwrap();
         }
+        for &(cell, area) in tiles {
+            fresh.set_cost(cell, area).unwrap();
+        }
         self.app.insert_resource(fresh);
-        for &blocker in blockers {
-            let mut copy = self.copy_with_ancestors(world, blocker);
-            let original = world.entity(blocker);
-            copy.insert((Obstacle, original.get::<Collider>().unwrap().clone()));
+        for &(entity, area) in roles {
+            let mut copy = self.copy_with_ancestors(world, entity);
+            let original = world.entity(entity);
+            copy_component::<Collider>(original, &mut copy);
+            match area {
+                Some(area) => copy.insert(area),
+                None => copy.insert(Obstacle),
+            };
             copy_component::<ColliderScale>(original, &mut copy);
         }
         self.app.world_mut().run_schedule(PostUpdate);

@@ -172,7 +172,7 @@ struct WeightedAStar {
 }
 
 impl WeightedAStar {
-    const SCALE: f32 = 4096.;
+    const SCALE: f32 = 57_600.;
     const STRAIGHT: u64 = 5741;
     const DIAGONAL: u64 = 8119;
 
