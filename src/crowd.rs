@@ -19,7 +19,8 @@ use bevy::math::Vec2;
 
 pub use member::{Member, Role};
 
-use crate::grid::{NavGrid, Wall, slide};
+use crate::grid::NavGrid;
+use crate::steering::{Wall, slide};
 use contact::Contact;
 
 /// The gap that agents try to pass at, and within which they touch, as a share of their two radii.

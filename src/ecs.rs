@@ -16,7 +16,7 @@ pub use follow::{
 };
 #[cfg(feature = "gizmos")]
 pub use gizmos::PathGizmos;
-pub use obstacle::{Colliders, Obstacle, ObstacleWarning};
+pub use obstacle::{Obstacle, ObstacleWarning};
 pub use plugin::{PathfindingPlugin, PathfindingSettings, PathfindingSystems};
 pub use request::{PathRequest, PathStatusChanged, PathTarget};
 pub use stats::PathfindingStats;

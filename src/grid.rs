@@ -12,14 +12,15 @@ mod upkeep;
 mod walls;
 mod watch;
 
+use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 
 pub use chase::Pursuit;
 pub use fields::DistanceField;
-pub use obstacles::ObstacleId;
+pub use obstacles::{ObstacleId, Tracked};
 pub use paths::Question;
 pub use upkeep::Record;
-pub use walls::{Clearance, Wall, keep_off, slide};
+pub use walls::Clearance;
 pub use watch::{WatchKey, Watchlist};
 
 use crate::error::{GridError, PathError};
@@ -70,7 +71,8 @@ struct Edits {
 /// [`PathfindingPlugin`](crate::PathfindingPlugin) keeps one as a resource, in step with the colliders
 /// tagged [`Obstacle`](crate::Obstacle). It is also a plain value, which can be made from tiles and
 /// used with no app. Inserting such a value as the resource replaces the plugin's grid, and the
-/// colliders are then added to it.
+/// colliders are then added to it. Use `insert_resource` for that: a grid that is assigned through
+/// `ResMut` answers without the colliders until the next `PostUpdate`.
 ///
 /// Cell (0, 0) is at the bounds' minimum corner, and cells count up along +x and +y. One grid serves
 /// agents of every radius.
@@ -94,7 +96,7 @@ pub struct NavGrid {
     /// The colliders that the plugin has put in. They go where the grid goes, so that one which is
     /// taken out of the app and put back still knows them.
     #[reflect(ignore)]
-    pub(crate) colliders: crate::ecs::Colliders,
+    pub(crate) colliders: EntityHashMap<Tracked>,
 }
 
 impl Default for NavGrid {

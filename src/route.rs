@@ -4,6 +4,7 @@ mod link;
 mod smoothing;
 mod steady;
 mod step_out;
+mod ways;
 mod zone;
 
 use std::cell::Cell;
@@ -17,7 +18,6 @@ pub use zone::Zone;
 use crate::error::PathError;
 use crate::geometry::{Convex, Ray};
 use crate::layer::Layer;
-use crate::layout::center;
 use crate::path::{PartialReason, PathOptions};
 use crate::scene::Scene;
 use crate::search::{CellPath, Goals, Graph, Landmarks};
@@ -111,10 +111,9 @@ impl Planner<'_> {
             .fold(0., |sum, cost| sum + cost)
     }
 
-    /// Whether nothing can be cheaper than a clear, straight line.
-    fn is_unbeatable(&self, a: DVec2, b: DVec2) -> bool {
-        let is_cheapest = |w: &Weights| w.along(a, b) <= a.distance(b) * w.cheapest_rate() + 1e-9;
-        self.weights.as_ref().is_none_or(is_cheapest)
+    /// The least that a unit of distance costs anywhere.
+    fn cheapest_rate(&self) -> f64 {
+        self.weights.as_ref().map_or(1., Weights::cheapest_rate)
     }
 
     /// `start` itself if the agent fits there, or else the place that it steps out to.
@@ -156,85 +155,35 @@ impl Planner<'_> {
 
     /// Finds the route from a point at which the agent fits.
     pub fn plan(&self, from: DVec2, goal: &Goal) -> Route {
-        let (grid_points, shortfall) = match self.reach_goal(from, goal) {
-            Ok(points) => (points, None),
-            Err(reason) => (self.approach(from, goal.point), Some(reason)),
+        let (grid_points, shortfall) = match self.way(from, std::slice::from_ref(goal)) {
+            Some((_, points)) => (points, None),
+            None => (
+                self.approach(from, goal.point),
+                Some(self.shortfall(from, goal)),
+            ),
         };
         self.route(grid_points, goal.zone.as_ref(), shortfall)
     }
 
-    /// The nearest point to `from` that would do as the goal, obstacles aside.
-    pub fn target(&self, from: DVec2, goal: &Goal) -> DVec2 {
-        let entry = |zone: &Zone| zone.entry(from, self.scene.layout.skin);
-        goal.zone.as_ref().map_or(goal.point, entry)
+    /// Why there is no way to a goal.
+    fn shortfall(&self, from: DVec2, goal: &Goal) -> PartialReason {
+        let has_cells = |zone: &Zone| !self.zone_cells(from, zone).is_empty();
+        if self.fits(self.target(from, goal)) || goal.zone.as_ref().is_some_and(has_cells) {
+            PartialReason::SealedOff
+        } else if self.scene.layout.contains(goal.point) {
+            PartialReason::GoalBlocked
+        } else {
+            PartialReason::GoalOutside
+        }
     }
 
     /// The cheapest path from a free cell to one of `goals`.
     pub fn search(&self, start: IVec2, goals: &[IVec2]) -> Option<CellPath> {
-        let (path, steps) = self.graph().search(start, &Goals::new(goals));
+        let (path, steps) = self
+            .graph()
+            .search(start, &Goals::new(goals, self.options.neighbors));
         self.spend(steps, 1);
         path
-    }
-
-    /// The unsmoothed way to the goal, or the reason that there is none.
-    fn reach_goal(&self, from: DVec2, goal: &Goal) -> Result<Vec<DVec2>, PartialReason> {
-        let layout = &self.scene.layout;
-        if goal.zone.as_ref().is_some_and(|zone| zone.contains(from)) {
-            return Ok(vec![from, from]);
-        }
-        let target = self.target(from, goal);
-        let fits = self.fits(target);
-        if fits
-            && self.options.smooth
-            && self.is_clear(from, target)
-            && self.is_unbeatable(from, target)
-        {
-            return Ok(vec![from, target]);
-        }
-        let mut has_room = fits;
-        if let Some(zone) = &goal.zone {
-            let cells = self.zone_cells(from, zone);
-            has_room |= !cells.is_empty();
-            if let Some(path) = self.search_any(from, &cells) {
-                let end = zone.entry(center(path.end()), layout.skin);
-                return Ok(self.join(from, &path, end));
-            }
-        }
-        if fits
-            && let Some((start, end)) = self.link_pair(from, target)
-            && let Some(path) = self.search(start, &[end])
-        {
-            return Ok(self.join(from, &path, target));
-        }
-        Err(match (has_room, layout.contains(goal.point)) {
-            (true, _) => PartialReason::SealedOff,
-            (false, true) => PartialReason::GoalBlocked,
-            (false, false) => PartialReason::GoalOutside,
-        })
-    }
-
-    /// The cheapest path from a point to whichever of some free cells can be reached.
-    pub fn search_any(&self, from: DVec2, cells: &[IVec2]) -> Option<CellPath> {
-        let from_cell = |start: IVec2| {
-            let reachable = cells.iter().filter(|&&cell| self.connects(start, cell));
-            let goals: Vec<IVec2> = reachable.copied().collect();
-            (!goals.is_empty()).then(|| self.search(start, &goals))?
-        };
-        from_cell(self.link(from)?).or_else(|| self.links(from).into_iter().find_map(from_cell))
-    }
-
-    /// The unsmoothed way to the reachable cell centre that is closest to `point`.
-    fn approach(&self, from: DVec2, point: DVec2) -> Vec<DVec2> {
-        let ends = self.links(from).into_iter().map(|start| {
-            let closest = self.layer.closest(Some(self.layer.region(start)), point);
-            let gaps = closest.iter().map(|&cell| center(cell).distance(point));
-            (gaps.fold(f64::INFINITY, f64::min), start, closest)
-        });
-        let best = ends.min_by(|a, b| a.0.total_cmp(&b.0));
-        match best.and_then(|(_, start, closest)| self.search(start, &closest)) {
-            Some(path) => self.join(from, &path, center(path.end())),
-            None => vec![from, from],
-        }
     }
 
     fn with_smoother<R>(&self, work: impl FnOnce(&mut Smoother) -> R) -> R {

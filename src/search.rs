@@ -22,7 +22,8 @@ use crate::terrain::Weights;
 use flood::{Extent, STEPS, flood};
 use ground::{Ground, Plain, Priced};
 
-/// Jump points stop paying once more than one cell in this many borders on other terrain.
+/// Jump points stop paying once more than one cell in this many borders on other terrain, unless
+/// landmarks that know the costs steer them.
 const ROUGH_SHARE: u32 = 4;
 
 /// The cost of a step along an axis, and across a diagonal. Whole numbers make ties exact, and
@@ -42,15 +43,20 @@ pub enum Neighbors {
 }
 
 impl Neighbors {
+    /// What each cell of the shorter side of an offset adds to the cost of covering it.
+    #[inline(always)]
+    fn sideways(self) -> u64 {
+        match self {
+            Self::Four => STRAIGHT,
+            Self::Eight => DIAGONAL - STRAIGHT,
+        }
+    }
+
     /// The cost of covering an offset on open ground.
     #[inline(always)]
     fn distance(self, offset: IVec2) -> u64 {
         let (x, y) = (offset.x.unsigned_abs(), offset.y.unsigned_abs());
-        let shorter = match self {
-            Self::Four => STRAIGHT,
-            Self::Eight => DIAGONAL - STRAIGHT,
-        };
-        u64::from(x.max(y)) * STRAIGHT + u64::from(x.min(y)) * shorter
+        u64::from(x.max(y)) * STRAIGHT + u64::from(x.min(y)) * self.sideways()
     }
 }
 
@@ -68,9 +74,10 @@ impl<'a> Graph<'a> {
     /// Finds the cheapest path from a free cell to any of the goals, and counts the steps of work.
     pub fn search(self, start: IVec2, goals: &Goals) -> (Option<CellPath>, u64) {
         let cells = self.layer.rows.open.size.element_product() as u32;
+        let is_guided = goals.are_few() && self.landmarks.is_some_and(Landmarks::are_by_cost);
         match self.weights {
             None => jump::search(self, Plain, start, goals),
-            Some(weights) if weights.map.summary().rough <= cells / ROUGH_SHARE => {
+            Some(weights) if is_guided || weights.map.summary().rough <= cells / ROUGH_SHARE => {
                 jump::search(self, Priced::from(weights), start, goals)
             }
             Some(weights) => self.search_each_cell(Priced::from(weights), start, goals),

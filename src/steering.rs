@@ -2,15 +2,17 @@
 
 mod course;
 mod stall;
+mod walls;
 
 use bevy::math::Vec2;
 
 pub use course::{Aim, Course};
 
 use crate::geometry::project;
-use crate::grid::{Clearance, NavGrid, keep_off, slide};
+use crate::grid::{Clearance, NavGrid};
 use course::Place;
 use stall::Stall;
+pub use walls::{Wall, keep_off, slide};
 
 /// The least time, in seconds, between two calls for a new path by an agent that has strayed.
 const STRAY_INTERVAL: f32 = 0.25;

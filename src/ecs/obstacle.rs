@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
@@ -12,20 +12,21 @@ use bevy_rapier2d::prelude::{
     Collider, ColliderDisabled, ColliderScale, RigidBody, RigidBodyDisabled, Sensor,
 };
 
+use super::Chase;
 use super::cuts::Watched;
 use super::poses::{attach, place};
 use super::request::{PathRequest, Ticket};
 use super::stats::PathfindingStats;
 use crate::error::ObstacleError;
 use crate::geometry::Placed;
-use crate::grid::{NavGrid, ObstacleId};
+use crate::grid::{NavGrid, Tracked};
 use crate::path::NavPath;
 use crate::terrain::CostArea;
 
 /// Makes paths go round the entity's [`Collider`], and those of its descendants.
 ///
 /// A [`Sensor`] blocks only if the tag is on the sensor itself. Nothing blocks that is disabled, or
-/// that is on or under an entity with a [`PathRequest`].
+/// that is on or under an entity with a [`PathRequest`] or a [`Chase`].
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component, Default)]
 #[require(Transform)]
@@ -40,20 +41,15 @@ pub struct ObstacleWarning {
     pub error: ObstacleError,
 }
 
-#[derive(Default)]
-pub struct Tracked {
-    id: Option<ObstacleId>,
-    reported: Option<ObstacleError>,
-}
-
-/// The colliders that a grid knows about.
-pub type Colliders = EntityHashMap<Tracked>;
+/// The most ancestors that are looked at, which ends the walk up a hierarchy that has a loop.
+const MAX_DEPTH: usize = 4096;
 
 /// The components whose coming or going can change whether and how the colliders below them block.
 type Structure = (
     Obstacle,
     CostArea,
     PathRequest,
+    Chase,
     ChildOf,
     Disabled,
     RigidBody,
@@ -94,7 +90,8 @@ struct Member {
     scale: Option<&'static ColliderScale>,
     area: Option<&'static CostArea>,
     is_tagged: Has<Obstacle>,
-    is_agent: Has<PathRequest>,
+    has_request: Has<PathRequest>,
+    is_chasing: Has<Chase>,
     is_sensor: Has<Sensor>,
     is_body: Has<RigidBody>,
     is_disabled: Has<Disabled>,
@@ -139,15 +136,21 @@ impl Physics<'_, '_> {
         let (mut area, mut body) = (own.is_tagged.then_some(None), None);
         let mut is_agent = false;
         let (mut next, mut offset) = (Some(entity), Transform::IDENTITY);
-        while let Some(member) = next.and_then(|entity| self.members.get(entity).ok()) {
+        for _ in 0..MAX_DEPTH {
+            let Some(member) = next.and_then(|entity| self.members.get(entity).ok()) else {
+                break;
+            };
             if member.is_disabled {
                 return None;
             }
-            is_agent |= member.is_agent;
-            let blocks = member.is_tagged && !own.is_sensor;
-            area = area
-                .or(blocks.then_some(None))
-                .or(member.area.map(|area| Some(*area)));
+            // An agent takes nothing from what it rides on.
+            if !is_agent {
+                let blocks = member.is_tagged && !own.is_sensor;
+                area = area
+                    .or(blocks.then_some(None))
+                    .or(member.area.map(|area| Some(*area)));
+            }
+            is_agent |= member.has_request || member.is_chasing;
             next = member.parent.map(ChildOf::parent);
             if body.is_none() {
                 let local = member.local.copied().unwrap_or_default();

@@ -8,7 +8,7 @@ use bevy_rapier2d::plugin::PhysicsSet;
 
 use super::cuts::{Watched, cut_paths, stop_watching};
 use super::obstacle::{self, Obstacle, sync_obstacles};
-use super::request::{PathRequest, announce_statuses, clean_up};
+use super::request::{PathRequest, announce_statuses, clean_up, wake_up};
 use super::solve::{Queue, queue_requests, solve_requests};
 use super::stats::{self, PathfindingStats};
 use crate::grid::{DEFAULT_BOUNDS, DEFAULT_CELL_SIZE, NavGrid};
@@ -122,6 +122,7 @@ impl Plugin for PathfindingPlugin {
             .register_type::<PathfindingStats>()
             .add_plugins((obstacle::plugin, stats::plugin))
             .add_observer(clean_up)
+            .add_observer(wake_up)
             .add_observer(stop_watching)
             .insert_resource(Watched::new(&grid))
             .init_resource::<Queue>()

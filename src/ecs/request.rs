@@ -1,7 +1,10 @@
 //! The component that asks for a path, and the event that tells how it went.
 
+use std::mem::discriminant;
 use std::time::Duration;
 
+use bevy::ecs::entity::MapEntities;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
 use super::poses::Poses;
@@ -12,13 +15,13 @@ use crate::search::Neighbors;
 use crate::terrain::TerrainRules;
 
 /// Where a [`PathRequest`] leads.
-#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
 #[reflect(PartialEq)]
 pub enum PathTarget {
     /// A point in world space.
     Point(Vec2),
     /// Wherever an entity is.
-    Entity(Entity),
+    Entity(#[entities] Entity),
 }
 
 /// Asks for a path from the entity's position, and keeps its [`NavPath`] up to date.
@@ -32,6 +35,7 @@ pub enum PathTarget {
 #[non_exhaustive]
 pub struct PathRequest {
     /// Where to go.
+    #[entities]
     pub target: PathTarget,
     /// The distance to keep from obstacles. `None` means the radius of the circle round the entity's
     /// origin that holds its own collider, or 0 if it has none.
@@ -143,7 +147,7 @@ impl PathRequest {
     }
 }
 
-/// Triggered on an entity when the status of its [`NavPath`] changes. A path that is cut and solved
+/// Triggered on an entity with a [`PathRequest`] when the status of its [`NavPath`] changes. A path that is cut and solved
 /// again within one frame does not pass through `Pending`.
 #[derive(EntityEvent, Clone, Copy, Debug, Reflect)]
 pub struct PathStatusChanged {
@@ -165,7 +169,7 @@ pub struct Ticket {
     /// The request that was last answered.
     pub answered: Option<Box<PathRequest>>,
     pub record: Option<Box<Record>>,
-    /// Whether its follower can't wait for the timer.
+    /// Whether it can't wait for the timer.
     pub is_urgent: bool,
     pub watch: WatchKey,
     announced: PathStatus,
@@ -185,7 +189,12 @@ pub fn announce_statuses(
     for (entity, path, mut ticket) in &mut paths {
         let (previous, status) = (ticket.announced, path.status);
         // An error that holds a NaN is not equal to itself.
-        let is_new = previous != status && previous.to_string() != status.to_string();
+        let is_new = match (previous, status) {
+            (PathStatus::Failed(old), PathStatus::Failed(new)) => {
+                discriminant(&old) != discriminant(&new)
+            }
+            _ => previous != status,
+        };
         if is_new {
             ticket.announced = status;
             if let PathStatus::Failed(error) = status
@@ -204,6 +213,13 @@ pub fn announce_statuses(
                 status,
             });
         }
+    }
+}
+
+/// What was done to a request while its entity was disabled no longer shows as a change.
+pub fn wake_up(enabled: On<Remove, Disabled>, mut tickets: Query<&mut Ticket, Allow<Disabled>>) {
+    if let Ok(mut ticket) = tickets.get_mut(enabled.entity) {
+        ticket.is_urgent = true;
     }
 }
 

@@ -19,6 +19,8 @@ use crate::path::{NavPath, PathStatus};
 
 /// The requests in a frame's first batch. Later ones are sized by what those before have cost.
 const FIRST_BATCH: u64 = 32;
+/// This bounds the overshoot when cheap requests are followed by dear ones.
+const MAX_BATCH: u64 = 192;
 /// The steps that any answer counts for, and the cells that building a layer covers in one.
 const STEPS_PER_ANSWER: u64 = 16;
 const CELLS_PER_STEP: u64 = 32;
@@ -141,10 +143,10 @@ pub fn solve_requests(
     } else {
         0
     };
-    let (mut spent, mut size) = (0, FIRST_BATCH);
+    let (mut spent, mut size, mut new_layers) = (0, FIRST_BATCH, Vec::new());
     // Batches depend on counted steps alone, so the same requests are solved on any machine.
     while spent < budget && waiting.len() > 0 {
-        let (mut batch, mut new_layers) = (Vec::new(), Vec::new());
+        let mut batch = Vec::new();
         while (batch.len() as u64) < size
             && spent < budget
             && let Some(entity) = waiting.next()
@@ -161,29 +163,29 @@ pub fn solve_requests(
                     spent += u64::from(grid.size().element_product()) / CELLS_PER_STEP;
                 }
             }
-            batch.push((entity, question));
+            batch.push((entity, question, watched.add(entity)));
         }
 
-        let answers = in_parallel(&batch, |(entity, question)| {
+        let answers = in_parallel(&batch, |(entity, question, key)| {
             let earlier = requests.get(*entity).ok();
             let earlier =
                 earlier.and_then(|(_, ticket, path)| Some((ticket.record.as_deref()?, path)));
-            (*entity, grid.solve(question.clone(), earlier))
+            let (path, record, effort) = grid.solve(question.clone(), earlier);
+            grid.watch(&watched, *key, &record, &path);
+            (*entity, *key, path, Box::new(record), effort)
         });
-        for (entity, (path, record, effort)) in answers {
+        for (entity, key, path, record, effort) in answers {
             spent += STEPS_PER_ANSWER + effort.steps;
             stats.solves += 1;
             stats.searches += effort.searches;
             if let Ok((_, mut ticket, mut old)) = requests.get_mut(entity) {
                 old.set_if_neq(path);
-                watched.remove(ticket.watch);
-                ticket.watch = grid.watch(&mut watched, entity, &record, &old);
-                ticket.record = Some(Box::new(record));
+                watched.remove(std::mem::replace(&mut ticket.watch, key));
+                ticket.record = Some(record);
             }
         }
         let each = spent.div_ceil(u64::from(stats.solves).max(1)).max(1);
-        size = (budget.saturating_sub(spent) / each)
-            .clamp(FIRST_BATCH / 4, 32 * u64::from(stats.solves).max(1));
+        size = (budget.saturating_sub(spent) / each).clamp(FIRST_BATCH / 4, MAX_BATCH);
     }
 
     for entity in waiting {

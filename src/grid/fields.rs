@@ -188,24 +188,27 @@ impl NavGrid {
             .into_iter()
             .filter_map(|threat| planner.source(threat));
         let threats: Vec<IVec2> = threats.map(|(cell, _)| cell).collect();
-        let escape = planner.search_any(from, &threats).and_then(|to_nearest| {
-            let own = planner
-                .graph()
-                .field(&to_nearest.corners()[..1], limit, None);
-            // No cell in range is further from the threats than by way of the agent.
-            let furthest = f64::from(to_nearest.cost()) * 1.001 + limit + 1.;
-            let theirs =
-                planner
-                    .graph()
-                    .field(&threats, furthest, Some(&Goals::within(own.window())));
-            let safe = own.cells().filter_map(|(cell, cost)| {
-                let danger = theirs.cost(cell)?;
-                // An agent that a threat has caught up with must still run somewhere.
-                (cost < danger || to_nearest.cost() == 0.).then_some((danger, -cost, cell))
+        let escape = planner
+            .connected(from, &threats)
+            .and_then(|(start, reachable)| {
+                let to_nearest = planner.search(start, &reachable)?;
+                let own = planner.graph().field(&[start], limit, None);
+                // No cell in range is further from the threats than by way of the agent.
+                let furthest = f64::from(to_nearest.cost()) * 1.001 + limit + 1.;
+                let theirs = planner.graph().field(
+                    &threats,
+                    furthest,
+                    Some(&Goals::within(own.window(), options.neighbors)),
+                );
+                let safe = own.cells().filter_map(|(cell, cost)| {
+                    let danger = theirs.cost(cell)?;
+                    // An agent that a threat has caught up with must still run somewhere.
+                    (cost < danger || to_nearest.cost() == 0.).then_some((danger, -cost, cell))
+                });
+                let (.., best) =
+                    safe.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
+                Some(planner.join(from, &own.path(best)?.reversed(), center(best)))
             });
-            let (.., best) = safe.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
-            Some(planner.join(from, &own.path(best)?.reversed(), center(best)))
-        });
         let route = planner.route(escape.unwrap_or(vec![from, from]), None, None);
         Ok(self.publish(&route, (at, start), (at, start)))
     }

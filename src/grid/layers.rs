@@ -96,8 +96,10 @@ impl Layers {
         (self.built.iter().chain(new.map(Box::as_ref))).find(|class| class.key == key)
     }
 
+    /// Whether a layer was there at the last edit or frame. Unlike the new ones, that does not depend
+    /// on which systems have run since.
     pub fn has(&self, key: Key) -> bool {
-        self.find(key).is_some()
+        self.built.iter().any(|class| class.key == key)
     }
 
     pub fn get(&self, scene: &Scene, key: Key) -> &Class {

@@ -34,6 +34,13 @@ pub enum Handle {
     Area(AreaKey),
 }
 
+/// What the plugin remembers of a collider.
+#[derive(Default)]
+pub struct Tracked {
+    pub id: Option<ObstacleId>,
+    pub reported: Option<ObstacleError>,
+}
+
 struct Body {
     placed: Placed,
     parts: SmallVec<[u32; 2]>,
@@ -170,6 +177,8 @@ impl NavGrid {
         let frames = since
             .map(|at| frame - at)
             .filter(|f| (1..=MOVING_FRAMES).contains(f));
+        // A shape that has gained or lost parts has been edited, and its parts no longer pair up.
+        let frames = frames.filter(|_| body.parts.len() == shapes.len());
         let room = frames.map_or(0., |frames| {
             let pairs = old()
                 .zip(&shapes)

@@ -7,29 +7,13 @@ use bevy_rapier2d::geometry::Collider;
 use super::NavGrid;
 use crate::error::PathError;
 use crate::geometry::Placed;
-use crate::layout::center;
 use crate::path::{NavPath, PathOptions};
-use crate::route::{Goal, Planner, Zone};
-
-impl Planner<'_> {
-    /// Whether there is a complete path from a point at which the agent fits.
-    fn joins(&self, from: DVec2, goal: &Goal) -> bool {
-        let reaches_zone = |zone: &Zone| {
-            let cells = self.zone_cells(from, zone);
-            let mut starts = self.links(from).into_iter();
-            zone.contains(from)
-                || starts.any(|start| cells.iter().any(|&end| self.connects(start, end)))
-        };
-        let target = self.target(from, goal);
-        let is_in_sight = || self.options.smooth && self.is_clear(from, target);
-        self.fits(target) && (self.link_pair(from, target).is_some() || is_in_sight())
-            || goal.zone.as_ref().is_some_and(reaches_zone)
-    }
-}
+use crate::route::{Goal, Planner};
 
 impl NavGrid {
     /// The goal that is cheapest to reach, as its position in `goals`, and the path to it. One search
-    /// covers them all. Goals that can't be reached are passed over, and it is an error if none can.
+    /// covers them all, and goals that are not in plain sight are ranked by their cost on the grid.
+    /// Goals that can't be reached are passed over, and it is an error if none can.
     pub fn find_nearest(
         &self,
         start: Vec2,
@@ -39,57 +23,14 @@ impl NavGrid {
         let options = options.into();
         let (planner, at) = (self.planner(&options)?, self.locate_start(start)?);
         let from = planner.footing(at)?;
-        let located = self.locate_goals(goals)?;
-        // The cells at which the search may end, each with the number of its goal.
-        let mut ends: Vec<(IVec2, usize)> = Vec::new();
-        let mut zones = Vec::new();
-        for (number, &point) in located.iter().enumerate() {
-            let zone = self.zone(point, None, &options)?;
-            match &zone {
-                Some(zone) if zone.contains(from) => {
-                    ends.extend(planner.link(from).map(|cell| (cell, number)))
-                }
-                Some(zone) => ends.extend(
-                    planner
-                        .zone_cells(from, zone)
-                        .into_iter()
-                        .map(|cell| (cell, number)),
-                ),
-                None => {}
-            }
-            if planner.fits(point) {
-                ends.extend(
-                    planner
-                        .link_pair(from, point)
-                        .map(|(_, cell)| (cell, number)),
-                );
-            }
-            zones.push(zone);
-        }
-        let cells: Vec<IVec2> = ends.iter().map(|&(cell, _)| cell).collect();
-        let path = planner
-            .search_any(from, &cells)
-            .ok_or(PathError::Unreachable)?;
-        let sharing = ends.iter().filter(|&&(cell, _)| cell == path.end());
-        let distance = |&number: &usize| located[number].distance_squared(from);
-        let nearest = sharing
-            .map(|&(_, number)| number)
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let number = nearest.ok_or(PathError::Unreachable)?;
-        let zone = zones[number].as_ref();
-        let points = match zone {
-            Some(zone) if zone.contains(from) => vec![from, from],
-            Some(zone) => planner.join(
-                from,
-                &path,
-                zone.entry(center(path.end()), self.scene.layout.skin),
-            ),
-            None => planner.join(from, &path, located[number]),
-        };
-        let route = planner.route(points, zone, None);
+        let located = goals.iter().map(|&goal| self.goal(goal, None, &options));
+        let located = located.collect::<Result<Vec<Goal>, _>>()?;
+        let (number, way) = planner.way(from, &located).ok_or(PathError::Unreachable)?;
+        let (goal, exact) = (&located[number], goals[number]);
+        let route = planner.route(way, goal.zone.as_ref(), None);
         Ok((
             number,
-            self.publish(&route, (at, start), (located[number], goals[number])),
+            self.publish(&route, (at, start), (goal.point, exact)),
         ))
     }
 
@@ -106,7 +47,7 @@ impl NavGrid {
         let (start, goal) = (self.locate_start(start)?, self.goal(goal, None, &options)?);
         Ok(planner
             .footing(start)
-            .is_ok_and(|from| planner.joins(from, &goal)))
+            .is_ok_and(|from| planner.has_way(from, &goal)))
     }
 
     /// Whether, with this collider added as an obstacle, one of `starts` would be left with no way to
@@ -133,7 +74,7 @@ impl NavGrid {
         };
         for &start in starts {
             let from = now.footing(self.locate_start(start)?);
-            if !from.is_ok_and(|from| then.fits(from) && then.joins(from, &goal)) {
+            if !from.is_ok_and(|from| then.fits(from) && then.has_way(from, &goal)) {
                 return Ok(true);
             }
         }

@@ -112,18 +112,18 @@ impl NavGrid {
     /// Starts to watch for changes near a path.
     pub(crate) fn watch<T: Copy + Ord>(
         &self,
-        list: &mut Watchlist<T>,
-        owner: T,
+        list: &Watchlist<T>,
+        key: WatchKey,
         record: &Record,
         path: &NavPath,
-    ) -> WatchKey {
+    ) {
         let reach =
             self.scene.layout.cells(record.question.options.radius) + self.scene.layout.skin;
-        list.insert(
-            owner,
+        list.trace(
+            key,
             path.points.windows(2).map(|ends| self.leg(ends)),
             reach,
-        )
+        );
     }
 
     /// The part of a path that is still clear, if the leg at `index` is not.

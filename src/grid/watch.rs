@@ -1,6 +1,7 @@
 //! An index of the segments of many paths, which finds the few that a change could have cut.
 
 use std::ops::ControlFlow;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bevy::math::{IVec2, Vec2};
 use slotmap::{SlotMap, new_key_type};
@@ -33,7 +34,11 @@ struct Leg {
 struct Tier {
     zones: Tiling,
     /// The legs near each zone. Those of removed paths are swept out when a list is full.
-    legs: Vec<Vec<Leg>>,
+    legs: Vec<Mutex<Vec<Leg>>>,
+}
+
+fn lock(list: &Mutex<Vec<Leg>>) -> MutexGuard<'_, Vec<Leg>> {
+    list.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Watchlist<T> {
@@ -45,7 +50,7 @@ impl<T: Copy + Ord> Watchlist<T> {
     pub fn new(size: IVec2) -> Self {
         let tier = |side: i32| {
             let zones = Tiling::new(size, side.max(size.max_element() / MAX_ZONES));
-            let legs = vec![Vec::new(); zones.len()];
+            let legs = (0..zones.len()).map(|_| Mutex::default()).collect();
             Tier { zones, legs }
         };
         Self {
@@ -54,13 +59,17 @@ impl<T: Copy + Ord> Watchlist<T> {
         }
     }
 
-    /// Watches for changes within `reach` of a path's legs.
-    pub fn insert(&mut self, owner: T, legs: impl Iterator<Item = Ray>, reach: f64) -> WatchKey {
-        let path = self.owners.insert(owner);
+    /// Names a new path, which has no legs yet.
+    pub fn add(&mut self, owner: T) -> WatchKey {
+        self.owners.insert(owner)
+    }
+
+    /// Watches for changes within `reach` of a path's legs. Many threads can do this at once.
+    pub fn trace(&self, path: WatchKey, legs: impl Iterator<Item = Ray>, reach: f64) {
         let too_small = SIDES[..2]
             .iter()
             .filter(|&&side| f64::from(side) < 4. * reach);
-        let tier = &mut self.tiers[too_small.count()];
+        let tier = &self.tiers[too_small.count()];
         for (ray, number) in legs.zip(0..) {
             // Outside the grid, `f32` may be too coarse to say where a leg is.
             let slop = ray.length * f64::from(f32::EPSILON);
@@ -72,17 +81,17 @@ impl<T: Copy + Ord> Watchlist<T> {
                 path,
             };
             let _ = tier.zones.along::<()>(&ray, reach, |row| {
-                for list in &mut tier.legs[row] {
+                for mut list in tier.legs[row].iter().map(lock) {
                     if list.len() == list.capacity() {
                         list.retain(|leg| self.owners.contains_key(leg.path));
-                        list.reserve_exact(4 + list.len() / 2);
+                        let room = 4 + list.len() / 2;
+                        list.reserve_exact(room);
                     }
                     list.push(leg);
                 }
                 ControlFlow::Continue(())
             });
         }
-        path
     }
 
     pub fn remove(&mut self, path: WatchKey) {
@@ -99,15 +108,17 @@ impl<T: Copy + Ord> Watchlist<T> {
             let (middle, half) = (min.midpoint(max), (max - min) * (0.5 + f32::EPSILON));
             let lists = (self.tiers.iter())
                 .flat_map(|tier| tier.zones.over(area).map(|zone| &tier.legs[zone]));
-            lists.flatten().for_each(|leg| {
-                let (offset, half, extent) =
-                    (leg.middle - middle, half + leg.reach, leg.half.abs());
-                let crosses =
-                    leg.half.perp_dot(offset).abs() <= extent.x * half.y + extent.y * half.x;
-                if crosses & offset.abs().cmple(half + extent).all() {
-                    found.extend(self.owners.get(leg.path).map(|&owner| (owner, leg.number)));
+            for list in lists.map(lock) {
+                for leg in list.iter() {
+                    let (offset, half, extent) =
+                        (leg.middle - middle, half + leg.reach, leg.half.abs());
+                    let crosses =
+                        leg.half.perp_dot(offset).abs() <= extent.x * half.y + extent.y * half.x;
+                    if crosses & offset.abs().cmple(half + extent).all() {
+                        found.extend(self.owners.get(leg.path).map(|&owner| (owner, leg.number)));
+                    }
                 }
-            });
+            }
         }
         found.sort_unstable();
         found.dedup();

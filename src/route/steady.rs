@@ -88,9 +88,8 @@ impl Planner<'_> {
     fn cannot_be_beaten(&self, route: &Route, goal: &Goal) -> bool {
         let from = route.points[0];
         let target = self.target(from, goal);
-        let cheapest = self.weights.as_ref().map_or(1., |w| w.cheapest_rate());
         // Nothing excuses a bend on the way to a goal in plain sight.
-        route.cost <= tolerable(from.distance(target) * cheapest)
+        route.cost <= tolerable(from.distance(target) * self.cheapest_rate())
             && (route.points.len() == 2 || !self.is_clear(from, target))
     }
 

@@ -4,10 +4,14 @@
 //! Distances on this small graph are the same as those on the grid.
 
 use bevy::math::{IRect, IVec2, Vec2Swizzles};
+use smallvec::SmallVec;
 
 use super::landmarks::Pace;
 use super::{DIAGONAL, STRAIGHT};
 use crate::bits::{Bits, each_in, runs, scan};
+
+/// Corners by their positions in the rows, each with the length of the way to it.
+pub type Neighborhood = SmallVec<[(usize, u64); 96]>;
 
 pub struct Corners {
     open: Bits,
@@ -76,51 +80,64 @@ impl Corners {
         (up_to >> 63 != 0).then(|| (self.ranks[word] + up_to.count_ones() - 1) as usize)
     }
 
-    /// Visits the position of each corner that a free cell reaches directly, with no other corner on
+    /// Lists the position of each corner that a free cell reaches directly, with no other corner on
     /// the way, and the length of that way. Returns the steps of work.
+    pub fn neighbors(&self, from: IVec2, found: &mut Neighborhood) -> u32 {
+        found.clear();
+        let start = [self.open.index(from), self.stops[1].index(from.yx())];
+        let [left, right] = [-1, 1].map(|sign| self.run::<0>(start, 0, sign, i32::MAX, found));
+        let [down, up] = [-1, 1].map(|sign| self.run::<1>(start, 0, sign, i32::MAX, found));
+        self.sweep::<-1, -1>(start, [left, down], found)
+            + self.sweep::<-1, 1>(start, [left, up], found)
+            + self.sweep::<1, -1>(start, [right, down], found)
+            + self.sweep::<1, 1>(start, [right, up], found)
+    }
+
+    /// Steps diagonally from a cell, given by its position in the rows and the columns, and runs along
+    /// both axes from each. Past what an earlier run met, a corner is reached by way of another.
+    fn sweep<const X: i32, const Y: i32>(
+        &self,
+        mut at: [usize; 2],
+        [mut across, mut up]: [i32; 2],
+        found: &mut Neighborhood,
+    ) -> u32 {
+        let (open, step) = (&self.open, IVec2::new(X, Y));
+        let moves = [open.offset(step), self.stops[1].offset(step.yx())];
+        let is_open =
+            |index: usize, side: IVec2| open.at(index.wrapping_add_signed(open.offset(side)));
+        let mut steps = 0;
+        while is_open(at[0], step.with_y(0)) & is_open(at[0], step.with_x(0)) {
+            at = [
+                at[0].wrapping_add_signed(moves[0]),
+                at[1].wrapping_add_signed(moves[1]),
+            ];
+            steps += 1;
+            let length = u64::from(steps) * DIAGONAL;
+            if self.stops[0].at(at[0]) {
+                found.extend(open.at(at[0]).then_some((at[0], length)));
+                break;
+            }
+            across = self.run::<0>(at, length, X, across, found);
+            up = self.run::<1>(at, length, Y, up, found);
+        }
+        steps + 1
+    }
+
+    /// Runs along an axis, and returns how many plain cells there are before the stop, up to `limit`.
     #[inline(always)]
-    pub fn neighbors(&self, from: IVec2, mut visit: impl FnMut(usize, u64)) -> u32 {
-        let (open, [rows, columns]) = (&self.open, &self.stops);
-        let start = [open.index(from), columns.index(from.yx())];
-        // Runs along an axis, and returns how many plain cells there are before the stop.
-        let mut run = |at: [usize; 2], length: u64, axis: usize, sign: i32, limit: i32| {
-            let steps = scan(|word| self.stops[axis].words[word], at[axis], sign);
-            let end = at[0].wrapping_add_signed(open.offset(IVec2::AXES[axis] * (steps * sign)));
-            if (steps <= limit) & open.at(end) {
-                visit(end, length + steps as u64 * STRAIGHT);
-            }
-            limit.min(steps - 1)
-        };
-        let clear = [-1, 1].map(|sign| {
-            [
-                run(start, 0, 0, sign, i32::MAX),
-                run(start, 0, 1, sign, i32::MAX),
-            ]
-        });
-        let (mut ends, mut work) = ([None; 4], 4);
-        for (end, (x, y)) in ends.iter_mut().zip([(0, 0), (0, 1), (1, 0), (1, 1)]) {
-            let step = IVec2::new(x as i32, y as i32) * 2 - 1;
-            let moves = [open.offset(step), columns.offset(step.yx())];
-            let sides = [open.offset(step.with_y(0)), open.offset(step.with_x(0))];
-            // Past what an earlier run met, a corner is reached by way of another.
-            let (mut across, mut up) = (clear[x][0], clear[y][1]);
-            let (mut at, mut length) = (start, 0);
-            while open.at(at[0].wrapping_add_signed(sides[0]))
-                & open.at(at[0].wrapping_add_signed(sides[1]))
-            {
-                at = [0, 1].map(|axis| at[axis].wrapping_add_signed(moves[axis]));
-                (length, work) = (length + DIAGONAL, work + 1);
-                if rows.at(at[0]) {
-                    *end = open.at(at[0]).then_some((at[0], length));
-                    break;
-                }
-                across = run(at, length, 0, step.x, across);
-                up = run(at, length, 1, step.y, up);
-            }
+    fn run<const AXIS: usize>(
+        &self,
+        at: [usize; 2],
+        length: u64,
+        sign: i32,
+        limit: i32,
+        found: &mut Neighborhood,
+    ) -> i32 {
+        let steps = scan(|word| self.stops[AXIS].words[word], at[AXIS], sign);
+        let end = at[0].wrapping_add_signed(self.open.offset(IVec2::AXES[AXIS] * (steps * sign)));
+        if (steps <= limit) & self.open.at(end) {
+            found.push((end, length + steps as u64 * STRAIGHT));
         }
-        for (corner, length) in ends.into_iter().flatten() {
-            visit(corner, length);
-        }
-        work
+        limit.min(steps - 1)
     }
 }

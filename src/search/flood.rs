@@ -171,11 +171,6 @@ fn spread<'a, const N: usize>(
         stops,
     }: Extent,
 ) -> Option<(IVec2, u64)> {
-    let neighbors = if N == 4 {
-        Neighbors::Four
-    } else {
-        Neighbors::Eight
-    };
     let cheapest = ground.cheapest_pair();
     // A band is no wider than the cheapest step, so without a goal to lean to no cell goes twice.
     let shift = (STRAIGHT * cheapest).ilog2();
@@ -185,7 +180,7 @@ fn spread<'a, const N: usize>(
     let offsets = STEPS.map(|step| open.offset(step));
     let offer =
         |scratch: &mut Scratch, limit: u64, cell: IVec2, index: usize, cost: u64, step: usize| {
-            let left = towards.map_or(0, |goals| goals.distance(cell, neighbors) * cheapest);
+            let left = towards.map_or(0, |goals| goals.distance(cell) * cheapest);
             let total = cost + left;
             if total <= limit {
                 if std::mem::replace(&mut scratch.costs[index], cost) == UNSEEN {

@@ -3,16 +3,19 @@
 use bevy::math::{IRect, IVec2, Vec2Swizzles};
 use smallvec::SmallVec;
 
-use super::Neighbors;
+use super::{Neighbors, STRAIGHT};
 
-/// Up to this many goals are each aimed at; more are aimed at as one box.
-pub const FEW: usize = 8;
+/// Up to this many goals are each aimed at; more are aimed at as one shape.
+const FEW: usize = 8;
 
 pub struct Goals {
     /// The cells in row order, and with x and y swapped in column order.
     sorted: [SmallVec<[IVec2; 2]>; 2],
     min: IVec2,
     max: IVec2,
+    /// The greatest of the cells' `heights`.
+    hull: [i64; 8],
+    neighbors: Neighbors,
 }
 
 fn order(cell: &IVec2) -> (i32, i32) {
@@ -20,25 +23,36 @@ fn order(cell: &IVec2) -> (i32, i32) {
 }
 
 impl Goals {
-    pub fn new(cells: &[IVec2]) -> Self {
+    pub fn new(cells: &[IVec2], neighbors: Neighbors) -> Self {
         let mut sorted: [SmallVec<_>; 2] = [cells.into(), cells.iter().map(|c| c.yx()).collect()];
         for cells in &mut sorted {
             cells.sort_unstable_by_key(order);
         }
         Self {
             sorted,
+            neighbors,
+            hull: cells
+                .iter()
+                .map(|&cell| heights(cell, neighbors))
+                .fold([i64::MIN; 8], |a, b| {
+                    std::array::from_fn(|i| a[i].max(b[i]))
+                }),
             min: cells.iter().copied().fold(IVec2::MAX, IVec2::min),
             max: cells.iter().copied().fold(IVec2::MIN, IVec2::max),
         }
     }
 
     /// A rectangle to lean towards, whose maximum is exclusive. It has no cells to end at.
-    pub fn within(cells: IRect) -> Self {
+    pub fn within(cells: IRect, neighbors: Neighbors) -> Self {
         Self {
-            sorted: Default::default(),
             min: cells.min,
             max: cells.max - 1,
+            ..Self::new(&[], neighbors)
         }
+    }
+
+    pub fn are_few(&self) -> bool {
+        self.cells().len() <= FEW
     }
 
     pub fn cells(&self) -> &[IVec2] {
@@ -74,14 +88,41 @@ impl Goals {
 
     /// A lower bound on the cost from a cell to the nearest goal.
     #[inline(always)]
-    pub fn distance(&self, cell: IVec2, neighbors: Neighbors) -> u64 {
-        if (2..=FEW).contains(&self.cells().len()) {
+    pub fn distance(&self, cell: IVec2) -> u64 {
+        let to_box = self
+            .neighbors
+            .distance(cell - cell.max(self.min).min(self.max));
+        match self.min == self.max {
+            true => to_box,
+            false => to_box.max(self.distance_to_several(cell)),
+        }
+    }
+
+    fn distance_to_several(&self, cell: IVec2) -> u64 {
+        if self.are_few() {
             let each = self
                 .cells()
                 .iter()
-                .map(|&goal| neighbors.distance(goal - cell));
-            return each.fold(u64::MAX, u64::min);
+                .map(|&goal| self.neighbors.distance(goal - cell));
+            return each.min().unwrap_or(0);
         }
-        neighbors.distance(cell - cell.max(self.min).min(self.max))
+        let gaps = heights(cell, self.neighbors).into_iter().zip(self.hull);
+        gaps.map(|(own, highest)| own - highest).fold(0, i64::max) as u64
     }
+}
+
+/// How far a cell is in each of eight directions. The cost between two cells on open ground is the
+/// greatest of the differences, so the goals' highest values make an octagon to aim at.
+fn heights(cell: IVec2, neighbors: Neighbors) -> [i64; 8] {
+    let (long, short) = (
+        cell.as_i64vec2() * STRAIGHT as i64,
+        cell.as_i64vec2() * neighbors.sideways() as i64,
+    );
+    let [a, b, c, d] = [
+        long.x + short.y,
+        long.x - short.y,
+        long.y + short.x,
+        long.y - short.x,
+    ];
+    [a, b, c, d, -a, -b, -c, -d]
 }

@@ -87,7 +87,7 @@ impl<'a> Lane<'a> {
 
 impl<'a, G: Ground<'a>> Search<'a, '_, G> {
     fn run(&mut self, start: IVec2) -> Option<u32> {
-        let estimate = self.goals.distance(start, self.neighbors) * self.ground.cheapest_pair();
+        let estimate = self.goals.distance(start) * self.ground.cheapest_pair();
         self.frontier.reach(start, 0, 0, IVec2::ZERO, || estimate);
         while let Some((number, node)) = self.frontier.pop() {
             if self.goals.contains(node.cell) {
@@ -243,7 +243,7 @@ impl<'a, G: Ground<'a>> Search<'a, '_, G> {
     fn halts(&mut self, origin: &Origin, cell: IVec2, cost: u64) -> bool {
         self.swept += 1;
         let has_strayed = || {
-            let left = self.goals.distance(cell, self.neighbors) * self.ground.cheapest_pair();
+            let left = self.goals.distance(cell) * self.ground.cheapest_pair();
             (origin.cost.saturating_add(cost + left))
                 > self.frontier.bound().saturating_add(STRAY * G::UNIT)
         };
@@ -344,7 +344,7 @@ impl<'a, G: Ground<'a>> Search<'a, '_, G> {
 
     fn reach(&mut self, origin: &Origin, cell: IVec2, cost: u64, heading: IVec2) {
         let estimate = || {
-            let direct = self.goals.distance(cell, self.neighbors);
+            let direct = self.goals.distance(cell);
             let guided = self.bearing.as_ref().and_then(|b| b.distance(cell));
             // A cell that the landmarks have no figures for inherits what its parent knew.
             (direct * self.ground.cheapest_pair())

@@ -11,10 +11,8 @@ use std::sync::Arc;
 use bevy::math::{IVec2, Vec4};
 use bevy::tasks::futures_lite::future::yield_now;
 use petgraph::unionfind::UnionFind;
-use smallvec::SmallVec;
 
-use super::corners::Corners;
-use super::goals::FEW;
+use super::corners::{Corners, Neighborhood};
 use super::{Goals, Ground};
 use crate::bits::Bits;
 use crate::terrain::{PLAIN, TerrainMap};
@@ -23,11 +21,11 @@ use crate::terrain::{PLAIN, TerrainMap};
 const GROUPS: usize = 4;
 /// Distances are cut off where `f32` stops holding every whole number. They remain lower bounds.
 const FAR: u32 = 1 << 24;
-/// The most that a table may take for each cell of the grid.
-const BYTES_BY_LENGTH: usize = 6;
-const BYTES_BY_COST: usize = 16;
+/// The most that a table may take for each cell of a large grid, and in all on any grid.
+const BYTES_A_CELL: usize = 8;
+const BYTES_ALWAYS: usize = 16 << 20;
 /// The steps of work, each about ten nanoseconds, between two pauses of a build.
-const SLICE: u32 = 2000;
+const SLICE: u32 = 3000;
 
 /// A corner's distance to each landmark.
 #[derive(Clone, Copy)]
@@ -76,6 +74,7 @@ impl Bearing<'_> {
 pub struct Pace(u32);
 
 impl Pace {
+    #[inline(always)]
     pub async fn work(&mut self, steps: u32) {
         self.0 += steps;
         if self.0 >= SLICE {
@@ -95,8 +94,7 @@ impl Landmarks {
     /// Builds the table for the given free cells, by length or by the listed cost of some terrain. Each
     /// poll does one slice of the work.
     ///
-    /// Gives nothing where corners are so dense that the table would pass its allowance: there the
-    /// straight line is nearly as good a guide.
+    /// Gives nothing where corners are so dense that the table would pass its allowance.
     pub fn build(
         open: Bits,
         terrain: Option<&TerrainMap>,
@@ -110,12 +108,7 @@ impl Landmarks {
         (rough, weights): (Option<Bits>, Option<Arc<Vec<u32>>>),
     ) -> Option<Self> {
         let pace = &mut Pace::default();
-        let bytes_a_cell = if weights.is_some() {
-            BYTES_BY_COST
-        } else {
-            BYTES_BY_LENGTH
-        };
-        let allowance = (open.size.x as usize * open.size.y as usize * bytes_a_cell).max(1 << 16);
+        let allowance = (open.size.element_product() as usize * BYTES_A_CELL).max(BYTES_ALWAYS);
         let (corners, cells) =
             Corners::new(open, rough, allowance / size_of::<Distances>(), pace).await?;
         if cells.is_empty() {
@@ -126,10 +119,12 @@ impl Landmarks {
             starts: vec![0],
             edges: Vec::new(),
         };
+        let mut seen = Neighborhood::new();
         let mut regions = UnionFind::<u32>::new(cells.len());
         for (number, &cell) in cells.iter().enumerate() {
             let here = corners.index(cell);
-            let work = corners.neighbors(cell, |there, length| {
+            let work = corners.neighbors(cell, &mut seen);
+            for &(there, length) in &seen {
                 let pair =
                     |weights: &Arc<Vec<u32>>| u64::from(weights[here]) + u64::from(weights[there]);
                 let cost = weights.as_ref().map_or(length, |weights| {
@@ -141,14 +136,23 @@ impl Landmarks {
                         .push((other as u32, cost.min(FAR.into()) as u32));
                     regions.union(number as u32, other as u32);
                 }
-            });
+            }
             graph.starts.push(graph.edges.len());
             pace.work(work * 2).await;
         }
-        let regions = regions.into_labeling();
+        let mut roots = Vec::with_capacity(cells.len());
+        for number in 0..cells.len() as u32 {
+            roots.push(regions.find_mut(number));
+            pace.work(1).await;
+        }
+        let regions = roots;
 
         // Each landmark is the corner of its region that is furthest from those before it.
-        let mut table = vec![Distances::FAR; cells.len()];
+        let mut table = Vec::with_capacity(cells.len());
+        for _ in &cells {
+            table.push(Distances::FAR);
+            pace.work(4).await;
+        }
         let mut remoteness = graph.distances(&regions, &vec![0; cells.len()], pace).await;
         for landmark in 0..GROUPS * 4 {
             let distances = graph.distances(&regions, &remoteness, pace).await;
@@ -168,23 +172,23 @@ impl Landmarks {
         })
     }
 
+    pub fn are_by_cost(&self) -> bool {
+        self.by_cost
+    }
+
     /// Measures the goals against the landmarks, unless there are too many for that to pay.
     pub fn bearing<'a, G: Ground<'a>>(&self, goals: &Goals, ground: G) -> Option<Bearing<'_>> {
-        if goals.cells().len() > FEW {
+        if !goals.are_few() {
             return None;
         }
         let (mut low, mut high) = (Distances::FAR, Distances([Vec4::ZERO; GROUPS]));
         for &goal in goals.cells() {
             let here = self.corners.index(goal);
             // Listing the corners first lets their rows be fetched from memory side by side.
-            let mut seen = SmallVec::<[(usize, u64); 96]>::new();
+            let mut seen = Neighborhood::new();
             match self.corners.number(here) {
                 Some(_) => seen.push((here, 0)),
-                None => {
-                    _ = self
-                        .corners
-                        .neighbors(goal, |there, length| seen.push((there, length)))
-                }
+                None => _ = self.corners.neighbors(goal, &mut seen),
             }
             // All that is in plain sight of a cell that is no corner has the same ground.
             let weight = ground.weight(here);
@@ -225,6 +229,7 @@ impl Graph {
             if scores[corner] > scores[best[region as usize] as usize] {
                 best[region as usize] = corner as u32;
             }
+            pace.work(1).await;
         }
         let mut distances = vec![FAR; regions.len()];
         let mut heap = BinaryHeap::new();

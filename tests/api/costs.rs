@@ -357,3 +357,15 @@ fn rules_for_plain_ground_hold_on_a_grid_with_no_terrain() {
     );
     assert_eq!(path(default()).unwrap().cost(), 100.);
 }
+
+#[test]
+fn an_agent_takes_no_area_from_its_parent() {
+    let mut app = app();
+    let swamp = app.spawn(CostArea::restricted(WATER));
+    let agent = crossing(&mut app, default());
+    app.world_mut()
+        .entity_mut(agent)
+        .insert((Collider::ball(10.), ChildOf(swamp)));
+    app.update();
+    assert_eq!(cost_at(&app, -100., 0.), Some(1.));
+}

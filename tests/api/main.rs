@@ -4,6 +4,7 @@ mod cases;
 mod changes;
 mod costs;
 mod faults;
+mod gaps;
 #[cfg(feature = "gizmos")]
 mod gizmos;
 mod grid;

@@ -427,3 +427,32 @@ fn public_components_and_resources_can_be_read_and_edited_by_reflection() {
     app.update();
     assert_eq!(app.path(agent).length(), 70.);
 }
+
+#[test]
+fn a_request_edited_while_disabled_is_solved_once_enabled() {
+    let mut app = crate::support::app::app_with(PathfindingPlugin::default());
+    let agent = app.spawn(PathRequest::to(Vec2::X * 50.));
+    app.update();
+    let edited = (
+        bevy::ecs::entity_disabling::Disabled,
+        PathRequest::to(Vec2::Y * 70.),
+    );
+    app.edit(agent).insert(edited);
+    (0..3).for_each(|_| app.update());
+    app.edit(agent)
+        .remove::<bevy::ecs::entity_disabling::Disabled>();
+    app.update();
+    assert_eq!(app.path(agent).points().last(), Some(&(Vec2::Y * 70.)));
+}
+
+#[test]
+fn targets_are_mapped_when_entities_are() {
+    let [old, new] = [1, 2].map(|index| Entity::from_raw_u32(index).unwrap());
+    let (mut request, mut chase) = (PathRequest::to_entity(old), Chase::new(old));
+    Component::map_entities(&mut request, &mut (old, new));
+    Component::map_entities(&mut chase, &mut (old, new));
+    assert_eq!(
+        (request.target, chase.target),
+        (PathTarget::Entity(new), new)
+    );
+}

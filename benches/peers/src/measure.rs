@@ -1,15 +1,44 @@
 //! Clocks, statistics and the counting allocator.
 
-use std::{alloc::System, hint::black_box, time::Instant};
+use std::{
+    alloc::{GlobalAlloc, Layout, System},
+    cell::Cell,
+    hint::black_box,
+    time::Instant,
+};
 
-use cap::Cap;
+/// Counts for each thread apart. One counter for all would slow down whatever runs in parallel.
+struct Counting;
 
 #[global_allocator]
-static ALLOCATOR: Cap<System> = Cap::new(System, usize::MAX);
+static ALLOCATOR: Counting = Counting;
 
-/// The heap bytes in use on all threads.
+thread_local! {
+    // It starts high because a thread may free more than it has allocated.
+    static BYTES: Cell<usize> = const { Cell::new(usize::MAX / 2) };
+}
+
+// SAFETY: every call goes to the system allocator unchanged, and the counter never allocates.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        BYTES.set(BYTES.get() + layout.size());
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        BYTES.set(BYTES.get() - layout.size());
+        unsafe { System.dealloc(pointer, layout) }
+    }
+
+    unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        BYTES.set(BYTES.get() + size - layout.size());
+        unsafe { System.realloc(pointer, layout, size) }
+    }
+}
+
+/// Goes up and down with the heap bytes that this thread allocates and frees.
 pub fn heap_bytes() -> usize {
-    ALLOCATOR.allocated()
+    BYTES.get()
 }
 
 /// Runs `work`, and returns its result and the seconds it took.

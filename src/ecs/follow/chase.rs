@@ -21,6 +21,7 @@ use crate::path::{NavPath, PathStatus};
 #[require(Transform, NavPath)]
 pub struct Chase {
     /// The entity to catch.
+    #[entities]
     pub target: Entity,
     /// The distance to keep from obstacles. `None` means that of the entity's own collider, or 0.
     pub radius: Option<f32>,
@@ -34,7 +35,7 @@ pub struct Chase {
 struct Plan {
     target: Entity,
     target_cell: IVec2,
-    radius: Option<f32>,
+    radius: f32,
 }
 
 impl Chase {
@@ -102,7 +103,7 @@ pub fn plan_chases(
             let plan = Some(Plan {
                 target: chase.target,
                 target_cell: grid.layout().to_grid(target).floor().as_ivec2(),
-                radius: chase.radius,
+                radius,
             });
             let has_strayed =
                 (state.as_mut()).is_some_and(|state| std::mem::take(&mut state.walker.wants_path));

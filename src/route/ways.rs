@@ -1,0 +1,188 @@
+//! Finds the unsmoothed way to a goal, or to the cheapest of several, if there is one.
+
+use bevy::math::{DVec2, IVec2};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Goal, Planner};
+use crate::geometry::Ray;
+use crate::layout::center;
+
+/// How far, in cells, beyond its own reach an agent in a narrow gap looks for the gap's walls.
+const GAP: f64 = 2.;
+/// How far apart, in cells, the points along such a gap are that are tried as a way out.
+const STRIDE: f64 = 8.;
+
+/// The cells between which a search for one goal can run.
+struct Ends {
+    start: IVec2,
+    cells: SmallVec<[IVec2; 1]>,
+    /// Where the way goes from the last cell. `None` means into the goal's zone.
+    point: Option<DVec2>,
+}
+
+impl Planner<'_> {
+    /// The nearest point to `from` that would do as the goal, obstacles aside.
+    pub(super) fn target(&self, from: DVec2, goal: &Goal) -> DVec2 {
+        match &goal.zone {
+            Some(zone) if zone.contains(from) => from,
+            Some(zone) => zone.entry(from, self.scene.layout.skin),
+            None => goal.point,
+        }
+    }
+
+    /// Where to go straight to, if the goal needs no cells to reach.
+    fn in_sight(&self, from: DVec2, goal: &Goal) -> Option<DVec2> {
+        let target = self.target(from, goal);
+        let can_go = || {
+            self.options.smooth && self.scene.layout.contains(target) && self.is_clear(from, target)
+        };
+        (target == from || can_go()).then_some(target)
+    }
+
+    fn ends(&self, from: DVec2, goal: &Goal) -> Option<Ends> {
+        let into_zone = goal.zone.as_ref().and_then(|zone| {
+            let (start, cells) = self.connected(from, &self.zone_cells(from, zone))?;
+            Some(Ends {
+                start,
+                cells: cells.into(),
+                point: None,
+            })
+        });
+        into_zone.or_else(|| {
+            let target = Some(self.target(from, goal)).filter(|&target| self.fits(target))?;
+            let (start, end) = self.link_pair(from, target)?;
+            Some(Ends {
+                start,
+                cells: smallvec![end],
+                point: Some(target),
+            })
+        })
+    }
+
+    /// A cell for `from`, and those of some free cells that it connects to, if there are any.
+    pub fn connected(&self, from: DVec2, cells: &[IVec2]) -> Option<(IVec2, Vec<IVec2>)> {
+        let from_cell = |start: IVec2| {
+            let reachable: Vec<IVec2> = cells
+                .iter()
+                .copied()
+                .filter(|&cell| self.connects(start, cell))
+                .collect();
+            (!reachable.is_empty()).then_some((start, reachable))
+        };
+        from_cell(self.link(from)?).or_else(|| self.links(from).into_iter().find_map(from_cell))
+    }
+
+    /// Whether there is a way to a goal from a point at which the agent fits. It takes no search.
+    pub fn has_way(&self, from: DVec2, goal: &Goal) -> bool {
+        let leads_on =
+            |at: DVec2| self.ends(at, goal).is_some() || self.in_sight(at, goal).is_some();
+        leads_on(from) || self.ways_out(from).into_iter().any(leads_on)
+    }
+
+    /// The number of the goal that is cheapest to reach, and the way there.
+    pub fn way(&self, from: DVec2, goals: &[Goal]) -> Option<(usize, Vec<DVec2>)> {
+        self.way_from(from, goals).or_else(|| {
+            let onwards = self
+                .ways_out(from)
+                .into_iter()
+                .filter_map(|exit| self.way_from(exit, goals));
+            self.cheapest(onwards.map(|(number, way)| (number, [&[from], &way[..]].concat())))
+        })
+    }
+
+    fn way_from(&self, from: DVec2, goals: &[Goal]) -> Option<(usize, Vec<DVec2>)> {
+        let numbered = || goals.iter().enumerate();
+        let straight = numbered()
+            .filter_map(|(number, goal)| Some((number, vec![from, self.in_sight(from, goal)?])));
+        let straight = self.cheapest(straight);
+        if let Some((_, line)) = &straight {
+            let nearest = goals
+                .iter()
+                .map(|goal| self.target(from, goal).distance(from));
+            if self.cost(line)
+                <= nearest.fold(f64::INFINITY, f64::min) * self.cheapest_rate() + 1e-9
+            {
+                return straight;
+            }
+        }
+
+        let ends: SmallVec<[_; 1]> = numbered()
+            .filter_map(|(number, goal)| Some((number, self.ends(from, goal)?)))
+            .collect();
+        let by_cells = ends.first().and_then(|(_, first)| {
+            let linked = ends.iter().filter(|(_, ends)| ends.start == first.start);
+            let cells: SmallVec<[IVec2; 2]> = linked
+                .flat_map(|(_, ends)| ends.cells.iter().copied())
+                .collect();
+            let path = self.search(first.start, &cells)?;
+            let sharing = ends
+                .iter()
+                .filter(|(_, ends)| ends.cells.contains(&path.end()));
+            self.cheapest(sharing.map(|(number, ends)| {
+                let end = ends
+                    .point
+                    .unwrap_or_else(|| self.target(center(path.end()), &goals[*number]));
+                (*number, self.join(from, &path, end))
+            }))
+        });
+        self.cheapest(by_cells.into_iter().chain(straight))
+    }
+
+    /// Costs are worked out only if there is a choice.
+    fn cheapest(
+        &self,
+        ways: impl Iterator<Item = (usize, Vec<DVec2>)>,
+    ) -> Option<(usize, Vec<DVec2>)> {
+        ways.min_by(|a, b| self.cost(&a.1).total_cmp(&self.cost(&b.1)))
+    }
+
+    /// The way to the reachable cell centre that is closest to `point`.
+    pub(super) fn approach(&self, from: DVec2, point: DVec2) -> Vec<DVec2> {
+        let starts = [from].into_iter().chain(self.ways_out(from));
+        let links = starts.flat_map(|at| self.links(at).into_iter().map(move |cell| (at, cell)));
+        let ends = links.map(|(at, start)| {
+            let closest = self.layer.closest(Some(self.layer.region(start)), point);
+            let gaps = closest.iter().map(|&cell| center(cell).distance(point));
+            (gaps.fold(f64::INFINITY, f64::min), at, start, closest)
+        });
+        let way = ends
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .and_then(|(_, at, start, closest)| {
+                let path = self.search(start, &closest)?;
+                let way = self.join(at, &path, center(path.end()));
+                Some(
+                    (at != from)
+                        .then_some(from)
+                        .into_iter()
+                        .chain(way)
+                        .collect(),
+                )
+            });
+        way.unwrap_or(vec![from, from])
+    }
+
+    /// For a point that sees no free cell, the nearest points that do, straight along the walls round
+    /// it. A clear line can take an agent deep into a gap that is too narrow for the cells.
+    fn ways_out(&self, from: DVec2) -> Vec<DVec2> {
+        if self.link(from).is_some() {
+            return Vec::new();
+        }
+        let mut directions: Vec<DVec2> = Vec::new();
+        self.scene
+            .each_hit(&Ray::new(from, from), self.reach + GAP, |part| {
+                let along = part.shape.separation(from).1.perp();
+                if directions.len() < 16 && directions.iter().all(|known| known.dot(along) < 0.9999)
+                {
+                    directions.extend([along, -along]);
+                }
+            });
+        let way_out = |direction: DVec2| {
+            let steps = (1..).map(|step| from + direction * STRIDE * f64::from(step));
+            let clear = |&at: &DVec2| {
+                self.scene.layout.contains(at) && self.is_clear(at - direction * STRIDE, at)
+            };
+            steps.take_while(clear).find(|&at| self.link(at).is_some())
+        };
+        directions.into_iter().filter_map(way_out).collect()
+    }
+}
