@@ -5,6 +5,7 @@ mod follow;
 #[cfg(feature = "gizmos")]
 mod gizmos;
 mod obstacle;
+mod parallel;
 mod plugin;
 mod poses;
 mod request;

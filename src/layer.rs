@@ -67,7 +67,7 @@ impl Layer {
     fn edit(&mut self, dirty: Vec<IRect>, draw: impl Fn(&mut Bits, IRect)) -> usize {
         let open = &mut self.rows.open;
         let (mut changed, mut before) = (Vec::new(), Vec::new());
-        for cells in dirty {
+        for &cells in &dirty {
             let rows = move |block: IVec2| {
                 (cells.min.y.max(block.y * bits::BLOCK))
                     ..cells.max.y.min((block.y + 1) * bits::BLOCK)
@@ -92,9 +92,10 @@ impl Layer {
         for &block in &changed {
             open.transpose_block(block, &mut self.columns.open);
         }
-        for &block in &changed {
-            self.rows.refresh(block);
-            self.columns.refresh(block.yx());
+        for IRect { min, max } in dirty {
+            self.rows.refresh(IRect { min, max });
+            self.columns
+                .refresh(IRect::from_corners(min.yx(), max.yx()));
         }
         self.regions.refresh(&self.rows.open, &changed);
         changed.len()

@@ -1,11 +1,17 @@
 //! Finds the paths that new or moved obstacles have cut.
 
 use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::NonSendMarker;
 use bevy::prelude::*;
 
+use super::parallel::in_parallel;
 use super::request::Ticket;
+use crate::geometry::Aabb;
 use crate::grid::{NavGrid, Watchlist};
 use crate::path::NavPath;
+
+/// The most jobs that a frame's changes are split into.
+const SHARES: usize = 16;
 
 /// Where the solved paths run.
 #[derive(Resource, Deref, DerefMut)]
@@ -22,12 +28,33 @@ pub fn cut_paths(
     mut grid: ResMut<NavGrid>,
     watched: Res<Watched>,
     mut paths: Query<(&mut Ticket, &mut NavPath), Allow<Disabled>>,
+    _: NonSendMarker,
 ) {
     let changed = grid.bypass_change_detection().take_changed_areas();
-    for (entity, leg) in watched.near(&changed) {
+    let shares: Vec<&[Aabb]> = changed
+        .chunks(changed.len().div_ceil(SHARES).max(2))
+        .collect();
+    let found = in_parallel(&shares, |areas| {
+        let cut = |(entity, leg): (Entity, u32)| {
+            let (ticket, path) = paths.get(entity).ok()?;
+            Some((
+                entity,
+                leg,
+                grid.cut(ticket.record.as_ref()?, path, leg as usize)?,
+            ))
+        };
+        watched
+            .near(areas)
+            .into_iter()
+            .filter_map(cut)
+            .collect::<Vec<_>>()
+    });
+    let mut cuts: Vec<(Entity, u32, NavPath)> = found.into_iter().flatten().collect();
+    cuts.sort_unstable_by_key(|&(entity, leg, _)| (entity, leg));
+    cuts.dedup_by_key(|&mut (entity, ..)| entity);
+    for (entity, _, rest) in cuts {
         if let Ok((mut ticket, mut path)) = paths.get_mut(entity)
             && let Some(record) = &mut ticket.bypass_change_detection().record
-            && let Some(rest) = grid.cut(record, &path, leg as usize)
         {
             record.mark_cut(std::mem::replace(&mut path, rest));
         }

@@ -1,14 +1,12 @@
 //! Queues the requests that need an answer, and solves as many as the frame's budget allows.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
 use bevy::ecs::system::{NonSendMarker, SystemParam};
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
-use bevy::tasks::{ComputeTaskPool, TaskPool};
 use bevy_rapier2d::geometry::Collider;
 
 use super::cuts::Watched;
+use super::parallel::in_parallel;
 use super::plugin::PathfindingSettings;
 use super::poses::Poses;
 use super::request::{PathRequest, PathTarget, Ticket};
@@ -17,7 +15,7 @@ use crate::error::PathError;
 use crate::grid::{NavGrid, Question};
 use crate::path::{NavPath, PathStatus};
 
-/// The requests in a frame's first batch. Later ones are sized by what those before have cost.
+/// The requests in the very first batch. Later ones are sized by what those before have cost.
 const FIRST_BATCH: u64 = 32;
 /// This bounds the overshoot when cheap requests are followed by dear ones.
 const MAX_BATCH: u64 = 192;
@@ -132,7 +130,7 @@ pub fn solve_requests(
     mut requests: Requests,
     mut watched: ResMut<Watched>,
     mut stats: ResMut<PathfindingStats>,
-    // On a pool thread it would have one thread fewer to work with: none to spare on two cores.
+    mut steps_each: Local<Option<u64>>,
     _: NonSendMarker,
 ) {
     let began = Instant::now();
@@ -143,10 +141,11 @@ pub fn solve_requests(
     } else {
         0
     };
-    let (mut spent, mut size, mut new_layers) = (0, FIRST_BATCH, Vec::new());
+    let (mut spent, mut new_layers) = (0, Vec::new());
     // Batches depend on counted steps alone, so the same requests are solved on any machine.
     while spent < budget && waiting.len() > 0 {
-        let mut batch = Vec::new();
+        let fitting = |each: u64| ((budget - spent) / each).clamp(FIRST_BATCH / 4, MAX_BATCH);
+        let (mut batch, size) = (Vec::new(), steps_each.map_or(FIRST_BATCH, fitting));
         while (batch.len() as u64) < size
             && spent < budget
             && let Some(entity) = waiting.next()
@@ -184,8 +183,9 @@ pub fn solve_requests(
                 ticket.record = Some(record);
             }
         }
-        let each = spent.div_ceil(u64::from(stats.solves).max(1)).max(1);
-        size = (budget.saturating_sub(spent) / each).clamp(FIRST_BATCH / 4, MAX_BATCH);
+        if stats.solves > 0 {
+            *steps_each = Some(spent.div_ceil(stats.solves.into()));
+        }
     }
 
     for entity in waiting {
@@ -228,24 +228,4 @@ fn take_turn(
             None
         }
     }
-}
-
-/// Does the jobs on the compute pool, each thread taking the next as it comes free. The results are
-/// in no particular order.
-fn in_parallel<J: Sync, R: Send + 'static>(jobs: &[J], work: impl Fn(&J) -> R + Sync) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let take_jobs = || {
-        std::iter::from_fn(|| jobs.get(next.fetch_add(1, Relaxed)).map(&work)).collect::<Vec<R>>()
-    };
-    if jobs.len() < 4 {
-        return take_jobs();
-    }
-    let pool = ComputeTaskPool::get_or_init(TaskPool::default);
-    let shares = pool.scope(|scope| {
-        // The thread that waits for the scope works too.
-        for _ in 0..=pool.thread_num().min(jobs.len() / 2) {
-            scope.spawn(async { take_jobs() });
-        }
-    });
-    shares.into_iter().flatten().collect()
 }

@@ -1,6 +1,6 @@
 //! The free cells along one axis, and the places where a straight jump must stop.
 
-use bevy::math::IVec2;
+use bevy::math::{IRect, IVec2};
 
 use crate::bits::{BLOCK, Bits};
 
@@ -26,13 +26,15 @@ impl Lanes {
         &self.stops[usize::from(sign > 0)]
     }
 
-    /// Brings the stops up to date after a block of `open` has changed.
-    pub fn refresh(&mut self, block: IVec2) {
-        let rows = self.open.rows(block);
-        let columns = (block.x - 1).max(0)..(block.x + 2).min(self.open.blocks().x);
+    /// Brings the stops up to date after some cells of `open` have changed.
+    pub fn refresh(&mut self, cells: IRect) {
+        let (min, max) = (
+            (cells.min - 1).max(IVec2::ZERO),
+            (cells.max + 1).min(self.open.size),
+        );
         let (words, stride) = (&self.open.words, self.open.stride);
-        for y in (rows.start - 1).max(0)..(block.y * BLOCK + BLOCK + 1).min(self.open.size.y) {
-            for column in columns.clone() {
+        for y in min.y..max.y {
+            for column in min.x / BLOCK..(max.x - 1) / BLOCK + 1 {
                 let index = self.open.word_index(column, y);
                 let (mut negative, mut positive) = (!words[index], !words[index]);
                 for side in [index - stride, index + stride] {

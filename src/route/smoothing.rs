@@ -71,9 +71,13 @@ impl<'a> Smoother<'a> {
     }
 
     /// Brings a smoothed path up to date with the obstacles, if that takes only local detours.
-    pub fn mend(&mut self, points: impl Iterator<Item = DVec2>) -> Option<Vec<DVec2>> {
+    pub fn mend(
+        &mut self,
+        points: impl Iterator<Item = DVec2>,
+        is_known_clear: bool,
+    ) -> Option<Vec<DVec2>> {
         let mut path: Vec<Bend> = points.map(Bend::loose).collect();
-        if self.dodge(&mut path).is_cut {
+        if !is_known_clear && self.dodge(&mut path).is_cut {
             return None;
         }
         for index in 1..path.len() - 1 {

@@ -57,8 +57,8 @@ impl Planner<'_> {
         let old_end = rest[rest.len() - 1];
         let was_complete = earlier.route.shortfall.is_none();
         let mut updated = match (was_complete, self.options.smooth) {
-            (true, true) if earlier.same_goal => self.update(&rest, old_end, goal),
-            (true, true) => self.update(&rest, self.target(old_end, goal), goal),
+            (true, true) if earlier.same_goal => self.update(&rest, old_end, goal, is_unchanged),
+            (true, true) => self.update(&rest, self.target(old_end, goal), goal, false),
             (true, false) if is_unchanged => Some(self.carry_over(&earlier.route, rest.clone())),
             _ => None,
         };
@@ -68,7 +68,7 @@ impl Planner<'_> {
 
         let fresh = self.plan(from, goal);
         if !was_complete && self.options.smooth && earlier.route.shortfall == fresh.shortfall {
-            let route = self.update(&rest, fresh.points[fresh.points.len() - 1], goal);
+            let route = self.update(&rest, fresh.points[fresh.points.len() - 1], goal, false);
             updated = route.map(|route| Route {
                 shortfall: fresh.shortfall,
                 ..route
@@ -118,13 +118,19 @@ impl Planner<'_> {
 
     /// What is left of a smoothed route, taken on to `end`, bent round what has got in its way and
     /// pulled taut again.
-    fn update(&self, rest: &[DVec2], end: DVec2, goal: &Goal) -> Option<Route> {
+    fn update(
+        &self,
+        rest: &[DVec2],
+        end: DVec2,
+        goal: &Goal,
+        is_known_clear: bool,
+    ) -> Option<Route> {
         let old_end = rest[rest.len() - 1];
         if end != old_end && !(self.fits(end) && self.is_clear(old_end, end)) {
             return None;
         }
         let whole = rest.iter().copied().chain((end != old_end).then_some(end));
-        let mut points = self.with_smoother(|smoother| smoother.mend(whole))?;
+        let mut points = self.with_smoother(|smoother| smoother.mend(whole, is_known_clear))?;
         self.trim(&mut points, goal.zone.as_ref());
         let cost = self.cost(&points);
         cost.is_finite().then(|| Route {

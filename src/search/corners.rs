@@ -30,7 +30,13 @@ impl Corners {
         most: usize,
         pace: &mut Pace,
     ) -> Option<(Self, Vec<IVec2>)> {
-        let (mut rows, mut columns) = (Bits::new(open.size, !0), Bits::new(open.size.yx(), !0));
+        // On a large grid even filling fresh memory is a frame's work, and so was copying `open`.
+        let filling = open.words.len() as u32 / 2;
+        pace.work(filling).await;
+        let mut rows = Bits::new(open.size, !0);
+        pace.work(filling).await;
+        let mut columns = Bits::new(open.size.yx(), !0);
+        pace.work(filling).await;
         let mut ranks = vec![0; open.words.len()];
         let mut cells = Vec::new();
         let words = &open.words;

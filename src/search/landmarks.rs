@@ -77,8 +77,8 @@ impl Pace {
     #[inline(always)]
     pub async fn work(&mut self, steps: u32) {
         self.0 += steps;
-        if self.0 >= SLICE {
-            self.0 = 0;
+        while self.0 >= SLICE {
+            self.0 -= SLICE;
             yield_now().await;
         }
     }
@@ -164,6 +164,7 @@ impl Landmarks {
                 pace.work(1).await;
             }
         }
+        pace.work(graph.edges.len() as u32 / 16).await;
         let by_cost = weights.is_some();
         Some(Self {
             corners,

@@ -1,0 +1,31 @@
+//! Shares jobs of uneven size among the compute pool's threads.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use bevy::tasks::{ComputeTaskPool, TaskPool};
+
+/// Does the jobs on the compute pool, each thread taking the next as it comes free. The results are
+/// in no particular order.
+///
+/// Call it from a system with a `NonSendMarker`, which runs on the main thread. On a pool thread it
+/// would have one thread fewer to work with, and on two cores none to spare.
+pub fn in_parallel<J: Sync, R: Send + 'static>(
+    jobs: &[J],
+    work: impl Fn(&J) -> R + Sync,
+) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let take_jobs = || {
+        std::iter::from_fn(|| jobs.get(next.fetch_add(1, Relaxed)).map(&work)).collect::<Vec<R>>()
+    };
+    if jobs.len() < 4 {
+        return take_jobs();
+    }
+    let pool = ComputeTaskPool::get_or_init(TaskPool::default);
+    let shares = pool.scope(|scope| {
+        // The thread that waits for the scope works too.
+        for _ in 0..=pool.thread_num().min(jobs.len() / 2) {
+            scope.spawn(async { take_jobs() });
+        }
+    });
+    shares.into_iter().flatten().collect()
+}
