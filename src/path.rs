@@ -59,6 +59,8 @@ pub enum PartialReason {
     SealedOff,
     /// The goal is outside the grid's bounds.
     GoalOutside,
+    /// Other agents are in the way. Only [`Arrived`](crate::Arrived) gives this reason.
+    Crowded,
 }
 
 /// How far a [`NavPath`] gets.
@@ -85,6 +87,7 @@ impl fmt::Display for PathStatus {
             Self::Partial(PartialReason::GoalBlocked) => "partial: the goal is blocked",
             Self::Partial(PartialReason::SealedOff) => "partial: the goal is sealed off",
             Self::Partial(PartialReason::GoalOutside) => "partial: the goal is outside the grid",
+            Self::Partial(PartialReason::Crowded) => "partial: other agents are in the way",
             Self::Failed(error) => return write!(f, "failed: {error}"),
         })
     }

@@ -221,7 +221,7 @@ impl FollowerState {
 pub struct Arrived {
     /// The follower.
     pub entity: Entity,
-    /// Why the path ended short of the goal, if it did.
+    /// Why it has stopped short of the goal, if it has.
     pub partial: Option<PartialReason>,
 }
 

@@ -3,7 +3,7 @@
 use bevy::camera::Camera;
 use bevy::gizmos::GizmoPlugin;
 use bevy::prelude::*;
-use bevy_color::{Alpha, Color, Hsla};
+use bevy_color::Color;
 
 use super::follow::FollowerState;
 use super::plugin::PathfindingSystems;
@@ -166,11 +166,7 @@ fn draw_cells(
     let shade = |cell: IVec2| match layer.is_open(cell) {
         false => style.blocked,
         true if rate(cell) != 1. => Some(cost_color(rate(cell))),
-        true => style.regions.then(|| {
-            Hsla::sequential_dispersed(layer.region(cell))
-                .with_alpha(0.4)
-                .into()
-        }),
+        true => style.regions.then(|| region_color(layer.region(cell))),
     };
     for y in lines(1) {
         let (mut from, mut color) = (first.x, None);
@@ -188,6 +184,11 @@ fn draw_cells(
             }
         }
     }
+}
+
+/// Keeps to the hues from green to violet, since red would read as blocked.
+fn region_color(region: u32) -> Color {
+    Color::hsla(100. + (region % 180 * 67 % 180) as f32, 0.8, 0.5, 0.3)
 }
 
 fn cost_color(cost: f32) -> Color {

@@ -3,6 +3,7 @@
 mod chase;
 mod crowds;
 mod following;
+mod hunting;
 mod options;
 mod schedules;
 mod stage;

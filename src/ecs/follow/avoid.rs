@@ -28,10 +28,9 @@ pub struct Avoidance {
 
 impl Avoidance {
     /// Takes up this much room, whatever distance it keeps from obstacles.
-    pub fn with_radius(radius: f32) -> Self {
-        Self {
-            radius: Some(radius),
-        }
+    pub fn with_radius(mut self, radius: f32) -> Self {
+        self.radius = Some(radius);
+        self
     }
 }
 

@@ -10,6 +10,8 @@ use bevy_rapier2d::prelude::{
 };
 
 use super::{Arrived, FollowerState, FollowerStatus, PathFollower, Stuck};
+use crate::grid::NavGrid;
+use crate::path::PartialReason;
 use crate::steering::Aim;
 
 /// What a step is written to.
@@ -143,7 +145,12 @@ pub fn drive(
             },
             false => Velocity::zero(),
         };
-        mover.state.velocity = rates.linear;
+        let before = std::mem::replace(&mut mover.state.velocity, rates.linear);
+        // A velocity that is set along with the pause is a knock-back, and not ours to stop.
+        let is_knocked = |now: &Velocity| now.linear.distance(before) > before.length() / 2.;
+        if mover.follower.paused && mover.velocity.as_deref().is_some_and(is_knocked) {
+            mover.state.memory.is_driving = false;
+        }
 
         // A body that has arrived is held, or the least bump would set it drifting.
         let is_held = mover.state.walker.is_resting() && !mover.follower.paused;
@@ -213,10 +220,16 @@ impl MoverItem<'_, '_> {
 
 pub fn announce(
     mut followers: Query<(Entity, &PathFollower, &mut FollowerState)>,
+    grid: Res<NavGrid>,
     mut commands: Commands,
 ) {
     for (entity, follower, state) in &mut followers {
-        let FollowerState { status, walker, .. } = state.into_inner();
+        let FollowerState {
+            status,
+            walker,
+            step,
+            ..
+        } = state.into_inner();
         let now = match walker.stall.seconds > follower.stuck_after.as_secs_f32() {
             _ if walker.is_resting() => FollowerStatus::Arrived,
             _ if !walker.is_walking => FollowerStatus::Idle,
@@ -227,6 +240,10 @@ pub fn announce(
             commands.trigger(Stuck { entity });
         }
         if let Some(Aim { partial, .. }) = walker.take_arrival() {
+            let is_crowded = walker.is_resting()
+                && step.gait.avoids
+                && walker.remaining > step.gait.slack(&grid);
+            let partial = partial.or(is_crowded.then_some(PartialReason::Crowded));
             commands.trigger(Arrived { entity, partial });
         }
     }

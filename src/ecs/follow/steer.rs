@@ -177,7 +177,12 @@ impl AgentItem<'_, '_> {
                     && !is_new
                     && let Some(now) = poses.transform(target)
                 {
-                    course.is_outdated |= now.translation().xy().distance(goal) > gait.slack(grid);
+                    let moved = now.translation().xy().distance(goal);
+                    course.is_outdated |= moved > gait.slack(grid);
+                    // Close to its target, an agent can't wait for the timer: it would stop short or run past.
+                    walker.wants_path |= course.is_outdated
+                        && moved > walker.remaining / 2.
+                        && !self.follower.paused;
                 }
             }
         }

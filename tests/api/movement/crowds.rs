@@ -290,7 +290,7 @@ fn an_entity_with_no_follower_is_walked_round_and_gathered_at() {
     let mut stage = Stage::new(60.);
     let player = stage
         .app
-        .spawn((at(Vec2::ZERO), Avoidance::with_radius(20.)));
+        .spawn((at(Vec2::ZERO), Avoidance::default().with_radius(20.)));
     let trips = [(vec2(-80., 0.), vec2(80., 0.)), (vec2(0., 80.), Vec2::ZERO)];
     let mut crowd = Crowd::new(stage, trips);
     let trail = crowd.stage.finish(crowd.agents[0], 4.);

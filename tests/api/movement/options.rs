@@ -292,7 +292,7 @@ fn extreme_figures_leave_every_transform_finite() {
         follower.stopping_distance = if index % 5 == 0 { figure() } else { 0. };
         let agent = stage
             .app
-            .spawn((follower, Avoidance::with_radius(figure())));
+            .spawn((follower, Avoidance::default().with_radius(figure())));
         match index % 3 {
             0 => stage.insert(agent, PathRequest::to(GOAL.with_y(figure()))),
             1 => stage.insert(agent, Waypoints::patrol([GOAL, vec2(figure(), -figure())])),
