@@ -108,7 +108,7 @@ impl<'a> Graph<'a> {
                     CellPath::through(std::iter::successors(Some(goal), back), in_cells::<G>(cost))
                         .reversed()
                 });
-                (path, flooded.cells().len() as u64 / 2)
+                (path, flooded.count() as u64 / 2)
             },
         )
     }

@@ -145,7 +145,9 @@ impl NavGrid {
         };
         // A step out is also spoilt when what it steps out of goes, and leaves other things.
         let is_cut = match path.steps_out && index == 0 {
-            true if self.scene.fits(leg.from, radius + layout.skin) => is_blocked(),
+            true if self.scene.fits(leg.from, radius + layout.skin) => {
+                is_blocked() || !enters_closed(leg.from) && enters_closed(leg.end())
+            }
             true => crosses_wall(&self.scene, &leg),
             false => is_blocked() || enters_closed(leg.end()),
         };

@@ -17,26 +17,24 @@ pub struct Field {
 impl Field {
     /// `unit` is the flood's cost for one cell of plain ground.
     pub(super) fn new(flooded: &Flooded, unit: u64) -> Self {
-        let Some(bounds) = (flooded.cells().map(|(cell, _)| IRect {
-            min: cell,
-            max: cell + 1,
-        }))
-        .reduce(|a, b| a.union(b)) else {
+        let Some(window) = flooded.window() else {
             return Self::default();
         };
-        let count = bounds.size().element_product() as usize;
-        let mut field = Self {
-            window: bounds,
-            costs: vec![f32::INFINITY; count],
-            arrivals: vec![0; count],
-        };
+        let count = window.size().element_product() as usize;
+        let (mut costs, mut arrivals) = (Vec::with_capacity(count), Vec::with_capacity(count));
         let scale = (unit as f64).recip();
-        for (cell, cost) in flooded.cells() {
-            let index = field.index(cell);
-            field.costs[index] = (cost as f64 * scale) as f32;
-            field.arrivals[index] = flooded.arrival(cell);
+        for y in window.min.y..window.max.y {
+            let (row, steps) = flooded.row(IVec2::new(window.min.x, y), window.width() as usize);
+            costs.extend(row.map(|cost| {
+                cost.map_or(f32::INFINITY, |cost| (cost as i64 as f64 * scale) as f32)
+            }));
+            arrivals.extend_from_slice(steps);
         }
-        field
+        Self {
+            window,
+            costs,
+            arrivals,
+        }
     }
 
     fn index(&self, cell: IVec2) -> usize {

@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use bevy::math::IVec2;
+use bevy::math::{IRect, IVec2};
 
 use super::{DIAGONAL, Goals, Ground, Neighbors, STRAIGHT};
 use crate::bits::{Bits, three};
@@ -71,10 +71,31 @@ pub struct Flooded<'a> {
 }
 
 impl Flooded<'_> {
-    /// Each cell reached, with its cost.
-    pub fn cells(&self) -> impl ExactSizeIterator<Item = (IVec2, u64)> {
-        let seen = self.scratch.seen.iter().map(|&index| index as usize);
-        seen.map(|index| (self.open.cell(index), self.scratch.costs[index]))
+    /// How many cells were reached.
+    pub fn count(&self) -> usize {
+        self.scratch.seen.len()
+    }
+
+    /// The rectangle round the cells that were reached. Its maximum is exclusive.
+    pub fn window(&self) -> Option<IRect> {
+        let cells = self
+            .scratch
+            .seen
+            .iter()
+            .map(|&index| self.open.cell(index as usize));
+        cells
+            .map(|min| IRect { min, max: min + 1 })
+            .reduce(|a, b| a.union(b))
+    }
+
+    /// For some cells along a row, the cost of each that was reached, and its [`arrival`](Self::arrival).
+    pub fn row(&self, first: IVec2, count: usize) -> (impl Iterator<Item = Option<u64>>, &[u8]) {
+        let range = self.open.index(first)..self.open.index(first) + count;
+        let costs = self.scratch.costs[range.clone()].iter();
+        (
+            costs.map(|&cost| (cost != UNSEEN).then_some(cost)),
+            &self.scratch.arrivals[range],
+        )
     }
 
     /// The number in [`STEPS`] of the step that leads to a reached cell. It is 8 for a source.

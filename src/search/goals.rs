@@ -5,8 +5,10 @@ use smallvec::SmallVec;
 
 use super::{Neighbors, STRAIGHT};
 
-/// Up to this many goals are each aimed at; more are aimed at as one shape.
+/// Up to this many goals are measured against the landmarks.
 const FEW: usize = 8;
+/// Up to this many are each aimed at, and more as one shape.
+const SEVERAL: usize = 32;
 
 pub struct Goals {
     /// The cells in row order, and with x and y swapped in column order.
@@ -99,7 +101,7 @@ impl Goals {
     }
 
     fn distance_to_several(&self, cell: IVec2) -> u64 {
-        if self.are_few() {
+        if self.cells().len() <= SEVERAL {
             let each = self
                 .cells()
                 .iter()

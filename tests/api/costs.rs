@@ -369,3 +369,26 @@ fn an_agent_takes_no_area_from_its_parent() {
     app.update();
     assert_eq!(cost_at(&app, -100., 0.), Some(1.));
 }
+
+#[test]
+fn a_step_off_closed_ground_is_redone_when_that_ground_opens() {
+    let mut app = app();
+    let water = |x: f32, half: f32| {
+        (
+            CostArea::restricted(WATER),
+            Collider::cuboid(half, 300.),
+            at(Vec2::X * x),
+        )
+    };
+    let drained = app.spawn(water(-160., 100.));
+    app.spawn(water(-50., 10.));
+    let agent = crossing(&mut app, default());
+    app.update();
+    assert_eq!(app.path(agent).status(), PathStatus::Complete);
+    app.world_mut().despawn(drained);
+    app.update();
+    assert_eq!(
+        app.path(agent).status(),
+        PathStatus::Partial(PartialReason::SealedOff)
+    );
+}

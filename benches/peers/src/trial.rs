@@ -88,19 +88,20 @@ pub struct Trial {
 
 impl Trial {
     /// Building and querying each get a thread of their own, one after the other, so that nothing thread-local
-    /// carries over and the scratch can be seen to be freed.
+    /// carries over.
     pub fn run<S: Solver>(
         course: &Course,
         build: impl FnOnce() -> Result<S> + Send,
     ) -> Result<Self> {
         let (solver, build_seconds) = on_new_thread(|| timed(build));
         let solver = solver?;
-        let (answers, with_scratch) = on_new_thread(|| {
+        let (answers, scratch_bytes) = on_new_thread(|| {
+            let before = heap_bytes();
             warm_up(&solver, course);
-            (
-                Answers::collect(&solver, &course.map, &course.timed),
-                heap_bytes(),
-            )
+            let answers = Answers::collect(&solver, &course.map, &course.timed);
+            let own = answers.lengths.capacity() * size_of::<Result<f64>>()
+                + course.timed.len() * size_of::<f64>();
+            (answers, heap_bytes().saturating_sub(before + own))
         });
         let with_solver = heap_bytes();
         drop(solver);
@@ -108,7 +109,7 @@ impl Trial {
             answers,
             build_seconds,
             bytes: with_solver.saturating_sub(heap_bytes()),
-            scratch_bytes: with_scratch.saturating_sub(with_solver),
+            scratch_bytes,
         })
     }
 }
