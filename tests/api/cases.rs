@@ -281,12 +281,15 @@ fn removing_an_obstacle_damages_its_neighbors() {
     ];
     for remove in removals {
         let mut app = app();
+        app.spawn((CostArea::new(5.), Sensor, Collider::cuboid(100., 100.)));
         let [first, _] = [0., 20.].map(|x| app.spawn((Obstacle, square.clone(), xy(x, 0.))));
         app.update();
         assert!(app.is_blocked(-15., 0.) && !app.grid().is_walkable(IVec2::splat(50), 8.));
         remove(app.edit(first));
         app.update();
         assert!(!app.is_blocked(-15., 0.) && app.is_blocked(10., 0.));
+        let uncovered = app.grid().world_to_cell(vec2(-15., 0.)).unwrap();
+        assert_eq!(app.grid().cost(uncovered, 0.), Some(5.));
         assert_same_cells(app.grid(), &fresh, &[0., 8.], "after the removal");
     }
 }

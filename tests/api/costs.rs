@@ -135,31 +135,6 @@ fn smoothed_paths_are_never_dearer_and_know_their_cost() {
 }
 
 #[test]
-fn removing_an_obstacle_leaves_the_area_under_it() {
-    let removals: [fn(EntityWorldMut); 3] = [
-        |entity| entity.despawn(),
-        |mut entity| _ = entity.remove::<Obstacle>(),
-        |mut entity| _ = entity.remove::<Collider>(),
-    ];
-    for remove in removals {
-        let mut app = app();
-        app.spawn((CostArea::new(5.), Sensor, Collider::cuboid(100., 100.)));
-        let first = app.spawn((Obstacle, Collider::cuboid(20., 20.)));
-        app.spawn((Obstacle, Collider::cuboid(20., 20.), at(Vec2::new(20., 0.))));
-        app.update();
-        let is_free = |app: &App, x: f32| {
-            app.grid()
-                .is_walkable(app.grid().world_to_cell(Vec2::new(x, 0.)).unwrap(), 0.)
-        };
-        assert!(!is_free(&app, -15.));
-        remove(app.world_mut().entity_mut(first));
-        app.update();
-        assert!(is_free(&app, -15.) && !is_free(&app, 10.));
-        assert_eq!(cost_at(&app, -15., 0.), Some(5.));
-    }
-}
-
-#[test]
 fn areas_move_change_and_vanish() {
     let mut app = app();
     let parent = app.spawn(CostArea::new(9.));
