@@ -19,7 +19,7 @@ pub use landmarks::Landmarks;
 
 use crate::layer::Layer;
 use crate::terrain::Weights;
-use flood::{Extent, STEPS, flood};
+use flood::{Extent, flood, step_back};
 use ground::{Ground, Plain, Priced};
 
 /// Jump points stop paying once more than one cell in this many borders on other terrain, unless
@@ -103,8 +103,7 @@ impl<'a> Graph<'a> {
             extent,
             |flooded| {
                 let path = flooded.goal.map(|(goal, cost)| {
-                    let back =
-                        |&cell: &IVec2| Some(cell - STEPS.get(usize::from(flooded.arrival(cell)))?);
+                    let back = |&cell: &IVec2| step_back(cell, flooded.arrival(cell));
                     CellPath::through(std::iter::successors(Some(goal), back), in_cells::<G>(cost))
                         .reversed()
                 });

@@ -3,7 +3,7 @@
 use bevy::math::{IRect, IVec2};
 
 use super::CellPath;
-use super::flood::{Flooded, STEPS};
+use super::flood::{Flooded, step_back};
 use crate::bits::each_in;
 
 #[derive(Clone, Default)]
@@ -63,7 +63,7 @@ impl Field {
     /// The neighbour that is a step nearer to a source. A source has none.
     pub fn next(&self, cell: IVec2) -> Option<IVec2> {
         self.cost(cell)?;
-        Some(cell - STEPS.get(usize::from(self.arrivals[self.index(cell)]))?)
+        step_back(cell, self.arrivals[self.index(cell)])
     }
 
     /// The path from a cell to its nearest source.

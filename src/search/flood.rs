@@ -16,7 +16,7 @@ use crate::bits::{Bits, three};
 const UNSEEN: u64 = u64::MAX;
 const RING: u64 = 1024;
 /// The steps to a cell's neighbours. Diagonal `4 + i` lies between straight `i` and the next.
-pub const STEPS: [IVec2; 8] = [
+const STEPS: [IVec2; 8] = [
     IVec2::X,
     IVec2::Y,
     IVec2::NEG_X,
@@ -26,6 +26,11 @@ pub const STEPS: [IVec2; 8] = [
     IVec2::NEG_ONE,
     IVec2::new(1, -1),
 ];
+
+/// The cell before this one, given the number in [`STEPS`] of the step that led here. A source has none.
+pub fn step_back(cell: IVec2, arrival: u8) -> Option<IVec2> {
+    Some(cell - STEPS.get(usize::from(arrival))?)
+}
 
 /// A cell that waits to spread its cost.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
