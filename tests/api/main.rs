@@ -14,6 +14,7 @@ mod model;
 mod movement;
 mod promises;
 mod queries;
+mod released;
 mod repathing;
 mod requests;
 mod scheduling;

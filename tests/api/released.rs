@@ -1,0 +1,5 @@
+//! What was written for version 0.1, or saved with it, goes on working.
+
+#[cfg(not(bevy_0_20))]
+pub mod manual;
+mod saves;
