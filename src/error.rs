@@ -17,6 +17,7 @@ pub const COSTS: RangeInclusive<f32> = 0.01..=50_000.;
 
 /// What is wrong with a cost or a kind of terrain.
 #[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid::error"]
 #[non_exhaustive]
 pub enum CostError {
     /// The cost is not within [`COSTS`].
@@ -29,6 +30,7 @@ pub enum CostError {
 
 /// Why a grid could not be made or edited.
 #[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid::error"]
 #[non_exhaustive]
 pub enum GridError {
     /// The bounds have no area, or a corner that is not finite.
@@ -65,6 +67,7 @@ pub enum GridError {
 
 /// What is wrong with a collider. Except where a variant says otherwise, it is left off the grid.
 #[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid::error"]
 #[non_exhaustive]
 pub enum ObstacleError {
     /// The position, rotation or scale is NaN or infinite.
@@ -95,6 +98,7 @@ pub enum ObstacleError {
 
 /// Why there is no path at all.
 #[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid::error"]
 #[non_exhaustive]
 pub enum PathError {
     /// The grid has not seen the colliders yet. It is first built in `PostStartup`, and a newly

@@ -1,16 +1,23 @@
 //! Plane geometry in grid space. Every collider is reduced to rounded convex polygons.
 
+pub mod bits;
+mod buckets;
 mod convex;
 mod cover;
-mod profile;
+mod layout;
+mod line;
 mod shape;
+mod silhouette;
 
 use bevy::math::{DVec2, IRect, IVec2};
 
+pub use buckets::{Buckets, Tiling};
 pub use convex::{Convex, Tangent};
 pub use cover::{centers, cover};
-pub use profile::Profile;
+pub use layout::{Layout, center};
+pub use line::bresenham;
 pub use shape::{Placed, Pose};
+pub use silhouette::Silhouette;
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -139,5 +146,8 @@ pub fn project(point: DVec2, a: DVec2, b: DVec2) -> DVec2 {
 
 /// The length of a polyline.
 pub fn length(points: &[DVec2]) -> f64 {
-    points.windows(2).map(|leg| leg[0].distance(leg[1])).sum()
+    points
+        .windows(2)
+        .map(|segment| segment[0].distance(segment[1]))
+        .sum()
 }

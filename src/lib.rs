@@ -1,20 +1,13 @@
 #![doc = include_str!("../README.md")]
 
-mod bits;
-mod crowd;
-mod ecs;
 mod error;
 mod geometry;
-mod grid;
-mod layer;
-mod layout;
-mod line;
+mod map;
+mod movement;
 mod path;
+mod plugin;
 mod route;
-mod scene;
 mod search;
-mod steering;
-mod terrain;
 
 pub use error::{COSTS, MAX_CELLS, MAX_RADIUS, MAX_SIDE};
 #[doc(inline)]
@@ -22,21 +15,21 @@ pub use prelude::*;
 
 /// Everything that a game needs: `use bevy_navgrid::prelude::*`.
 pub mod prelude {
+    pub use crate::error::{CostError, GridError, ObstacleError, PathError};
+    pub use crate::geometry::bresenham;
+    pub use crate::map::terrain::{CostArea, Terrain, TerrainRules};
+    pub use crate::path::{NavPath, PartialReason, PathOptions, PathStatus};
     #[cfg(feature = "gizmos")]
-    pub use crate::ecs::PathGizmos;
-    pub use crate::ecs::{
+    pub use crate::plugin::PathGizmos;
+    pub use crate::plugin::grid::{DistanceField, NavGrid, ObstacleId};
+    pub use crate::plugin::{
         Arrived, Avoidance, Chase, FollowerState, FollowerStatus, PathFollower, Stuck, Waypoints,
     };
-    pub use crate::ecs::{
+    pub use crate::plugin::{
         Obstacle, ObstacleWarning, PathRequest, PathStatusChanged, PathTarget, PathfindingPlugin,
         PathfindingSettings, PathfindingStats, PathfindingSystems,
     };
-    pub use crate::error::{CostError, GridError, ObstacleError, PathError};
-    pub use crate::grid::{DistanceField, NavGrid, ObstacleId};
-    pub use crate::line::bresenham;
-    pub use crate::path::{NavPath, PartialReason, PathOptions, PathStatus};
     pub use crate::search::{CellPath, Neighbors};
-    pub use crate::terrain::{CostArea, Terrain, TerrainRules};
 }
 
 /// Compiles the code in the manual.

@@ -5,12 +5,13 @@ use std::fmt;
 use bevy::prelude::*;
 
 use crate::error::PathError;
+use crate::map::terrain::TerrainRules;
 use crate::search::Neighbors;
-use crate::terrain::TerrainRules;
 
 /// The agent that a direct call on [`NavGrid`](crate::NavGrid) is about. A plain `f32` converts
 /// into the default options with that radius.
 #[derive(Clone, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid::path"]
 #[reflect(Default, PartialEq)]
 pub struct PathOptions {
     /// The distance to keep from obstacles, in world units. Default 0.
@@ -51,6 +52,7 @@ impl From<&Self> for PathOptions {
 
 /// Why a path ends short of its goal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_navgrid::path"]
 #[non_exhaustive]
 pub enum PartialReason {
     /// The agent would overlap an obstacle at the goal.
@@ -65,6 +67,7 @@ pub enum PartialReason {
 
 /// How far a [`NavPath`] gets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid::path"]
 #[reflect(Default, PartialEq)]
 pub enum PathStatus {
     /// The request is waiting its turn. If an obstacle has cut an earlier path, the points hold the
@@ -96,6 +99,7 @@ impl fmt::Display for PathStatus {
 /// A path and its status: the answer to a [`PathRequest`](crate::PathRequest), which brings this
 /// component in, or to [`NavGrid::find_path`](crate::NavGrid::find_path).
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid::path"]
 #[reflect(Component, Default, PartialEq)]
 pub struct NavPath {
     pub(crate) status: PathStatus,
@@ -140,8 +144,9 @@ impl NavPath {
 
     /// The length of [`points`](Self::points), in world units.
     pub fn length(&self) -> f32 {
-        let legs = self.points.windows(2);
-        legs.map(|leg| leg[0].as_dvec2().distance(leg[1].as_dvec2()))
-            .fold(0., |sum, leg| sum + leg) as f32
+        let segments = self.points.windows(2);
+        segments
+            .map(|segment| segment[0].as_dvec2().distance(segment[1].as_dvec2()))
+            .fold(0., |sum, segment| sum + segment) as f32
     }
 }

@@ -1,7 +1,7 @@
-//! Turns a start and a goal into a finished route: step out, link, search, smooth.
+//! Turns a start and a goal into a finished route: step out, snap, search, smooth.
 
-mod link;
 mod smoothing;
+mod snap;
 mod steady;
 mod step_out;
 mod ways;
@@ -17,11 +17,11 @@ pub use zone::Zone;
 
 use crate::error::PathError;
 use crate::geometry::{Convex, Ray};
-use crate::layer::Layer;
+use crate::map::layer::Layer;
+use crate::map::solids::Scene;
+use crate::map::terrain::Weights;
 use crate::path::{PartialReason, PathOptions};
-use crate::scene::Scene;
-use crate::search::{CellPath, Goals, Graph, Landmarks};
-use crate::terrain::Weights;
+use crate::search::{CellGraph, CellPath, Goals, Landmarks};
 use smoothing::Smoother;
 
 /// The steps of work that stepping out counts for, where a cast or a cell queued by a search is one.
@@ -73,8 +73,8 @@ impl Planner<'_> {
         });
     }
 
-    pub fn graph(&self) -> Graph<'_> {
-        Graph {
+    pub fn graph(&self) -> CellGraph<'_> {
+        CellGraph {
             layer: self.layer,
             landmarks: self.landmarks,
             weights: self.weights.as_ref(),
@@ -101,13 +101,13 @@ impl Planner<'_> {
 
     /// The cost of a polyline, in cells of plain ground.
     pub fn cost(&self, points: &[DVec2]) -> f64 {
-        let leg_cost = |leg: &[DVec2]| match &self.weights {
-            Some(weights) => weights.along(leg[0], leg[1]),
-            None => leg[0].distance(leg[1]),
+        let segment_cost = |segment: &[DVec2]| match &self.weights {
+            Some(weights) => weights.along(segment[0], segment[1]),
+            None => segment[0].distance(segment[1]),
         };
         points
             .windows(2)
-            .map(leg_cost)
+            .map(segment_cost)
             .fold(0., |sum, cost| sum + cost)
     }
 

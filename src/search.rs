@@ -1,14 +1,14 @@
 //! Optimal paths over a layer's cells.
 
 mod cell_path;
-mod corners;
 mod field;
 mod flood;
 mod frontier;
 mod goals;
-mod ground;
 mod jump;
 mod landmarks;
+mod step_costs;
+mod subgoals;
 
 use bevy::prelude::*;
 
@@ -17,10 +17,10 @@ pub use field::Field;
 pub use goals::Goals;
 pub use landmarks::Landmarks;
 
-use crate::layer::Layer;
-use crate::terrain::Weights;
+use crate::map::layer::Layer;
+use crate::map::terrain::Weights;
 use flood::{Extent, flood, step_back};
-use ground::{Ground, Plain, Priced};
+use step_costs::{Plain, Priced, StepCosts};
 
 /// Jump points stop paying once more than one cell in this many borders on other terrain, unless
 /// landmarks that know the costs steer them.
@@ -33,6 +33,7 @@ const DIAGONAL: u64 = 1393;
 
 /// The cells that an agent can step to from a cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_navgrid::search"]
 #[reflect(Default, PartialEq)]
 pub enum Neighbors {
     /// Along the axes only.
@@ -62,7 +63,7 @@ impl Neighbors {
 
 /// The cells as one agent finds them.
 #[derive(Clone, Copy)]
-pub struct Graph<'a> {
+pub struct CellGraph<'a> {
     pub layer: &'a Layer,
     pub landmarks: Option<&'a Landmarks>,
     /// `None` if all the ground is plain.
@@ -70,7 +71,7 @@ pub struct Graph<'a> {
     pub neighbors: Neighbors,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> CellGraph<'a> {
     /// Finds the cheapest path from a free cell to any of the goals, and counts the steps of work.
     pub fn search(self, start: IVec2, goals: &Goals) -> (Option<CellPath>, u64) {
         let cells = self.layer.rows.open.size.element_product() as u32;
@@ -84,7 +85,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    fn search_each_cell<G: Ground<'a>>(
+    fn search_each_cell<G: StepCosts<'a>>(
         self,
         ground: G,
         start: IVec2,
@@ -121,7 +122,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    fn field_on<G: Ground<'a>>(
+    fn field_on<G: StepCosts<'a>>(
         self,
         ground: G,
         sources: &[IVec2],
@@ -148,6 +149,6 @@ impl<'a> Graph<'a> {
 }
 
 /// A search's cost, in cells of plain ground.
-fn in_cells<'a, G: Ground<'a>>(cost: u64) -> f32 {
+fn in_cells<'a, G: StepCosts<'a>>(cost: u64) -> f32 {
     (cost as f64 / (STRAIGHT * G::UNIT) as f64) as f32
 }

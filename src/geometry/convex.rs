@@ -3,7 +3,7 @@
 use bevy::math::DVec2;
 use smallvec::SmallVec;
 
-use super::{Aabb, Profile, Ray, project};
+use super::{Aabb, Ray, Silhouette, project};
 
 /// All points within `rounding` of a convex polygon. One vertex makes a disc and two a capsule.
 #[derive(Clone, Debug, PartialEq)]
@@ -153,7 +153,7 @@ impl Convex {
 
     /// The distances at which the ray's endless line comes within `reach`, and leaves again.
     pub fn span(&self, ray: &Ray, reach: f64) -> Option<(f64, f64)> {
-        Profile::new(self, reach, |vertex| ray.local(vertex)).span(0.)
+        Silhouette::new(self, reach, |vertex| ray.local(vertex)).span(0.)
     }
 
     /// Turns a ray that hits the shape until it passes at `reach`: to the left if `side` is 1, to

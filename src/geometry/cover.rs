@@ -7,7 +7,7 @@
 
 use bevy::math::{DVec2, IRect, IVec2};
 
-use super::{Aabb, Convex, Profile};
+use super::{Aabb, Convex, Silhouette};
 
 /// Visits the cells within `clip` that rays of half width `reach` find covered, as rectangles that
 /// may overlap or be empty.
@@ -21,9 +21,9 @@ pub fn cover(shape: &Convex, reach: f64, clip: IRect, mut visit: impl FnMut(IRec
         return mark(cell, cell + 1);
     }
 
-    let profile = Profile::new(shape, reach, |point| point);
+    let silhouette = Silhouette::new(shape, reach, |point| point);
     for y in rows.0.max(clip.min.y)..rows.1.min(clip.max.y) {
-        if let Some((enter, exit)) = profile.span(f64::from(y) + 0.5) {
+        if let Some((enter, exit)) = silhouette.span(f64::from(y) + 0.5) {
             let (from, to) = match centers(enter, exit) {
                 (from, to) if from < to => (from, to),
                 _ => (nearest(enter, exit), nearest(enter, exit) + 1),
@@ -33,9 +33,9 @@ pub fn cover(shape: &Convex, reach: f64, clip: IRect, mut visit: impl FnMut(IRec
     }
 
     // The rows have dealt with every centre inside the shape, which leaves the hits between two.
-    let profile = Profile::new(shape, reach, |point| DVec2::new(point.y, -point.x));
+    let silhouette = Silhouette::new(shape, reach, |point| DVec2::new(point.y, -point.x));
     for x in columns.0.max(clip.min.x)..columns.1.min(clip.max.x) {
-        if let Some((enter, exit)) = profile.span(-f64::from(x) - 0.5)
+        if let Some((enter, exit)) = silhouette.span(-f64::from(x) - 0.5)
             && exit - enter < 1.
         {
             let cell = IVec2::new(x, nearest(enter, exit));

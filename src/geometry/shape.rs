@@ -9,7 +9,7 @@ use bevy_rapier2d::parry::shape::{Shape, TypedShape};
 
 use super::{Aabb, Convex};
 use crate::error::ObstacleError;
-use crate::layout::Layout;
+use crate::geometry::Layout;
 
 /// Rapier's default for the sides of the polygon that stands in for an unevenly scaled ball.
 const SUBDIVISIONS: u32 = 10;

@@ -12,8 +12,8 @@ use std::ops::ControlFlow;
 use bevy::math::DVec2;
 
 use crate::geometry::{Ray, Tangent};
-use crate::scene::{Part, Scene};
-use crate::terrain::Weights;
+use crate::map::solids::{Part, Scene};
+use crate::map::terrain::Weights;
 
 /// The most that a bend stands off from the arc that it goes round, in cells.
 const MAX_SLACK: f64 = 0.12;
@@ -149,7 +149,7 @@ impl<'a> Smoother<'a> {
         self.weights.is_none_or(|weights| {
             let old: f64 = stretch
                 .windows(2)
-                .map(|leg| weights.along(leg[0], leg[1]))
+                .map(|segment| weights.along(segment[0], segment[1]))
                 .sum();
             let (mut at, mut new) = (stretch[0], 0.);
             for next in self
@@ -181,7 +181,7 @@ impl<'a> Smoother<'a> {
                     ray = Ray::new(bend.at, to);
                 }
                 (ControlFlow::Continue(Some(mut tangent)), _) => {
-                    // Having to turn outwards means that an earlier leg cut inside this obstacle.
+                    // Having to turn outwards means that an earlier segment cut inside this obstacle.
                     while let Some(last) = self.found.last() {
                         let before = self.found.iter().nth_back(1).map_or(chord.from, |b| b.at);
                         if (last.at - before).perp_dot(tangent.ray.direction) * side <= 0. {

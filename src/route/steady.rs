@@ -25,9 +25,11 @@ fn tolerable(best: f64) -> f64 {
     best + (0.05 * best).max(0.5)
 }
 
-/// The leg of a polyline that is nearest to a point, and the nearest point on it.
-fn nearest_leg(points: &[DVec2], point: DVec2) -> Option<(usize, DVec2)> {
-    let feet = points.windows(2).map(|leg| project(point, leg[0], leg[1]));
+/// The segment of a polyline that is nearest to a point, and the nearest point on it.
+fn nearest_segment(points: &[DVec2], point: DVec2) -> Option<(usize, DVec2)> {
+    let feet = points
+        .windows(2)
+        .map(|segment| project(point, segment[0], segment[1]));
     let distance = |&(_, foot): &(usize, DVec2)| foot.distance_squared(point);
     feet.enumerate()
         .min_by(|a, b| distance(a).total_cmp(&distance(b)))
@@ -35,11 +37,12 @@ fn nearest_leg(points: &[DVec2], point: DVec2) -> Option<(usize, DVec2)> {
 
 /// Whether each of `points` in turn is close to `other`.
 fn follows(points: &[DVec2], other: &[DVec2]) -> bool {
-    let mut legs = other.windows(2).peekable();
+    let mut segments = other.windows(2).peekable();
     points.iter().all(|&point| {
-        let is_far = |leg: &&[DVec2]| project(point, leg[0], leg[1]).distance(point) > SAME_WAY;
-        while legs.next_if(is_far).is_some() {}
-        legs.peek().is_some()
+        let is_far =
+            |segment: &&[DVec2]| project(point, segment[0], segment[1]).distance(point) > SAME_WAY;
+        while segments.next_if(is_far).is_some() {}
+        segments.peek().is_some()
     })
 }
 
@@ -95,19 +98,20 @@ impl Planner<'_> {
 
     /// What is left of a polyline from `from` on, and how far `from` is from it.
     fn remainder(&self, points: &[DVec2], from: DVec2) -> Option<(Vec<DVec2>, f64)> {
-        let (leg, foot) = nearest_leg(points, from)?;
+        let (segment, foot) = nearest_segment(points, from)?;
         let (mut rest, off) = (Vec::with_capacity(points.len() + 2), foot.distance(from));
         rest.push(from);
-        if off > self.scene.layout.skin / 10. && !self.is_clear(from, points[leg + 1]) {
+        if off > self.scene.layout.skin / 10. && !self.is_clear(from, points[segment + 1]) {
             rest.push(self.is_clear(from, foot).then_some(foot)?);
         }
-        rest.extend(&points[leg + 1..]);
+        rest.extend(&points[segment + 1..]);
         Some((rest, off))
     }
 
     /// A route less the part that has been walked. `points` is what is left of its own.
     fn carry_over(&self, route: &Route, points: Vec<DVec2>) -> Route {
-        let walked = nearest_leg(&route.grid_points, points[0]).map_or(0, |(leg, _)| leg + 1);
+        let walked =
+            nearest_segment(&route.grid_points, points[0]).map_or(0, |(segment, _)| segment + 1);
         Route {
             grid_points: [&points[..1], &route.grid_points[walked..]].concat(),
             cost: self.cost(&points),

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use bevy::math::DVec2;
 
 use crate::geometry::{Aabb, Convex, Ray};
-use crate::scene::Scene;
+use crate::map::solids::Scene;
 
 /// Directions tried all round the start. As many again are then tried close to the best.
 const DIRECTIONS: u32 = 32;

@@ -4,8 +4,7 @@ use bevy::math::{DVec2, IVec2};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Goal, Planner};
-use crate::geometry::Ray;
-use crate::layout::center;
+use crate::geometry::{Ray, center};
 
 /// How far, in cells, beyond its own reach an agent in a narrow gap looks for the gap's walls.
 const GAP: f64 = 2.;
@@ -50,7 +49,7 @@ impl Planner<'_> {
         });
         into_zone.or_else(|| {
             let target = Some(self.target(from, goal)).filter(|&target| self.fits(target))?;
-            let (start, end) = self.link_pair(from, target)?;
+            let (start, end) = self.snap_pair(from, target)?;
             Some(Ends {
                 start,
                 cells: smallvec![end],
@@ -69,7 +68,7 @@ impl Planner<'_> {
                 .collect();
             (!reachable.is_empty()).then_some((start, reachable))
         };
-        from_cell(self.link(from)?).or_else(|| self.links(from).into_iter().find_map(from_cell))
+        from_cell(self.snap(from)?).or_else(|| self.snaps(from).into_iter().find_map(from_cell))
     }
 
     /// Whether there is a way to a goal from a point at which the agent fits. It takes no search.
@@ -110,8 +109,8 @@ impl Planner<'_> {
             .filter_map(|(number, goal)| Some((number, self.ends(from, goal)?)))
             .collect();
         let by_cells = ends.first().and_then(|(_, first)| {
-            let linked = ends.iter().filter(|(_, ends)| ends.start == first.start);
-            let cells: SmallVec<[IVec2; 2]> = linked
+            let sharing_start = ends.iter().filter(|(_, ends)| ends.start == first.start);
+            let cells: SmallVec<[IVec2; 2]> = sharing_start
                 .flat_map(|(_, ends)| ends.cells.iter().copied())
                 .collect();
             let path = self.search(first.start, &cells)?;
@@ -139,8 +138,8 @@ impl Planner<'_> {
     /// The way to the reachable cell centre that is closest to `point`.
     pub(super) fn approach(&self, from: DVec2, point: DVec2) -> Vec<DVec2> {
         let starts = [from].into_iter().chain(self.ways_out(from));
-        let links = starts.flat_map(|at| self.links(at).into_iter().map(move |cell| (at, cell)));
-        let ends = links.map(|(at, start)| {
+        let snaps = starts.flat_map(|at| self.snaps(at).into_iter().map(move |cell| (at, cell)));
+        let ends = snaps.map(|(at, start)| {
             let closest = self.layer.closest(Some(self.layer.region(start)), point);
             let gaps = closest.iter().map(|&cell| center(cell).distance(point));
             (gaps.fold(f64::INFINITY, f64::min), at, start, closest)
@@ -164,7 +163,7 @@ impl Planner<'_> {
     /// For a point that sees no free cell, the nearest points that do, straight along the walls round
     /// it. A clear line can take an agent deep into a gap that is too narrow for the cells.
     fn ways_out(&self, from: DVec2) -> Vec<DVec2> {
-        if self.link(from).is_some() {
+        if self.snap(from).is_some() {
             return Vec::new();
         }
         let mut directions: Vec<DVec2> = Vec::new();
@@ -181,7 +180,7 @@ impl Planner<'_> {
             let clear = |&at: &DVec2| {
                 self.scene.layout.contains(at) && self.is_clear(at - direction * STRIDE, at)
             };
-            steps.take_while(clear).find(|&at| self.link(at).is_some())
+            steps.take_while(clear).find(|&at| self.snap(at).is_some())
         };
         directions.into_iter().filter_map(way_out).collect()
     }

@@ -3,8 +3,7 @@
 use bevy::math::{DVec2, IVec2};
 
 use super::Planner;
-use crate::geometry::{Convex, Profile, Ray, centers};
-use crate::layout::center;
+use crate::geometry::{Convex, Ray, Silhouette, center, centers};
 
 /// A band this many cells wide can't be crossed without stepping on a cell in it.
 const RING: f64 = 1.5;
@@ -36,13 +35,13 @@ impl Zone {
     /// Cuts a path off where it first comes within range.
     pub fn trim(&self, points: &mut Vec<DVec2>, skin: f64) {
         for index in 1..points.len() {
-            let leg = Ray::new(points[index - 1], points[index]);
+            let segment = Ray::new(points[index - 1], points[index]);
             let spans =
-                (self.parts.iter()).filter_map(|p| p.span(&leg, (self.range - skin).max(0.)));
-            let ahead = spans.filter(|&(enter, exit)| enter <= leg.length && exit >= 0.);
+                (self.parts.iter()).filter_map(|p| p.span(&segment, (self.range - skin).max(0.)));
+            let ahead = spans.filter(|&(enter, exit)| enter <= segment.length && exit >= 0.);
             if let Some(enter) = ahead.map(|(enter, _)| enter.max(0.)).reduce(f64::min) {
                 points.truncate(index);
-                return points.push(leg.at(enter));
+                return points.push(segment.at(enter));
             }
         }
     }
@@ -55,7 +54,7 @@ impl Planner<'_> {
     pub fn zone_cells(&self, from: DVec2, zone: &Zone) -> Vec<IVec2> {
         let layout = &self.scene.layout;
         let mut cells = self.ring(zone, zone.range - RING, zone.range - layout.skin);
-        let starts = self.link(from);
+        let starts = self.snap(from);
         if !starts.is_some_and(|start| cells.iter().any(|&cell| self.connects(start, cell))) {
             let outer = zone.range.max(self.layer.barriers.reach) + RING;
             cells.extend(
@@ -81,10 +80,10 @@ impl Planner<'_> {
         for part in &zone.parts {
             let area = part.bounds().grow(outer).cells(self.scene.layout.size);
             let [outside, hole] =
-                [outer, inner.max(0.)].map(|reach| Profile::new(part, reach, |p| p));
+                [outer, inner.max(0.)].map(|reach| Silhouette::new(part, reach, |p| p));
             for y in area.min.y..area.max.y {
-                let columns = |profile: &Profile| {
-                    let (enter, exit) = profile.span(f64::from(y) + 0.5)?;
+                let columns = |silhouette: &Silhouette| {
+                    let (enter, exit) = silhouette.span(f64::from(y) + 0.5)?;
                     let (from, to) = centers(enter, exit);
                     Some((from.max(area.min.x), to.min(area.max.x)))
                 };

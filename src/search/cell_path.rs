@@ -47,20 +47,20 @@ impl CellPath {
 
     /// Every cell of the path in order, both ends included.
     pub fn cells(&self) -> impl Iterator<Item = IVec2> {
-        let legs = self.corners.windows(2).flat_map(|leg| {
-            let offset = leg[1] - leg[0];
-            (1..=offset.abs().max_element()).map(move |step| leg[0] + offset.signum() * step)
+        let segments = self.corners.windows(2).flat_map(|segment| {
+            let offset = segment[1] - segment[0];
+            (1..=offset.abs().max_element()).map(move |step| segment[0] + offset.signum() * step)
         });
-        self.corners.first().copied().into_iter().chain(legs)
+        self.corners.first().copied().into_iter().chain(segments)
     }
 
     /// The length in cells: 1 for a straight step and √2 for a diagonal one.
     pub fn length(&self) -> f32 {
-        let legs = self
+        let segments = self
             .corners
             .windows(2)
-            .map(|leg| (leg[1] - leg[0]).as_dvec2().length());
-        legs.fold(0., |sum, leg| sum + leg) as f32
+            .map(|segment| (segment[1] - segment[0]).as_dvec2().length());
+        segments.fold(0., |sum, segment| sum + segment) as f32
     }
 
     /// The length in cells, with each step multiplied by the mean cost of its two cells.

@@ -4,7 +4,7 @@ use bevy::math::{IRect, IVec2};
 
 use super::CellPath;
 use super::flood::{Flooded, step_back};
-use crate::bits::each_in;
+use crate::geometry::bits::each_in;
 
 #[derive(Clone, Default)]
 pub struct Field {

@@ -10,8 +10,8 @@ use std::collections::BinaryHeap;
 
 use bevy::math::{IRect, IVec2};
 
-use super::{DIAGONAL, Goals, Ground, Neighbors, STRAIGHT};
-use crate::bits::{Bits, three};
+use super::{DIAGONAL, Goals, Neighbors, STRAIGHT, StepCosts};
+use crate::geometry::bits::{Bits, three};
 
 const UNSEEN: u64 = u64::MAX;
 const RING: u64 = 1024;
@@ -161,7 +161,7 @@ impl Scratch {
 /// Spreads costs from some free cells, and lends the outcome to `read`.
 pub fn flood<'a, R>(
     open: &Bits,
-    ground: impl Ground<'a>,
+    ground: impl StepCosts<'a>,
     neighbors: Neighbors,
     sources: &[IVec2],
     extent: Extent,
@@ -189,7 +189,7 @@ pub fn flood<'a, R>(
 fn spread<'a, const N: usize>(
     scratch: &mut Scratch,
     open: &Bits,
-    ground: impl Ground<'a>,
+    ground: impl StepCosts<'a>,
     sources: &[IVec2],
     Extent {
         mut limit,

@@ -9,16 +9,16 @@ use bevy::math::{IVec2, Vec2Swizzles};
 
 use super::frontier::{Frontier, Node};
 use super::landmarks::Bearing;
-use super::{CellPath, DIAGONAL, Goals, Graph, Ground, Neighbors, STRAIGHT, in_cells};
-use crate::bits::scan;
-use crate::layer::Layer;
+use super::{CellGraph, CellPath, DIAGONAL, Goals, Neighbors, STRAIGHT, StepCosts, in_cells};
+use crate::geometry::bits::scan;
+use crate::map::layer::Layer;
 
 /// How far past the search's bound a sweep goes before it is put off.
 const STRAY: u64 = 4 * STRAIGHT;
 
 /// Finds the cheapest path from a free cell to any of the goals, and counts the steps of work.
-pub fn search<'a, G: Ground<'a>>(
-    graph: Graph<'a>,
+pub fn search<'a, G: StepCosts<'a>>(
+    graph: CellGraph<'a>,
     ground: G,
     start: IVec2,
     goals: &Goals,
@@ -70,7 +70,7 @@ struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     #[inline(always)]
-    fn new<const AXIS: usize>(layer: &'a Layer, ground: impl Ground<'a>, sign: i32) -> Self {
+    fn new<const AXIS: usize>(layer: &'a Layer, ground: impl StepCosts<'a>, sign: i32) -> Self {
         let lanes = [&layer.rows, &layer.columns][AXIS];
         Self {
             open: &lanes.open.words,
@@ -85,7 +85,7 @@ impl<'a> Lane<'a> {
     }
 }
 
-impl<'a, G: Ground<'a>> Search<'a, '_, G> {
+impl<'a, G: StepCosts<'a>> Search<'a, '_, G> {
     fn run(&mut self, start: IVec2) -> Option<u32> {
         let estimate = self.goals.distance(start) * self.ground.cheapest_pair();
         self.frontier.reach(start, 0, 0, IVec2::ZERO, || estimate);

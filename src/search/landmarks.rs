@@ -12,10 +12,10 @@ use bevy::math::{IVec2, Vec4};
 use bevy::tasks::futures_lite::future::yield_now;
 use petgraph::unionfind::UnionFind;
 
-use super::corners::{Corners, Neighborhood};
-use super::{Goals, Ground};
-use crate::bits::Bits;
-use crate::terrain::{PLAIN, TerrainMap};
+use super::subgoals::{Neighborhood, Subgoals};
+use super::{Goals, StepCosts};
+use crate::geometry::bits::Bits;
+use crate::map::terrain::{PLAIN, TerrainMap};
 
 /// Landmarks in each connected region, in groups of four.
 const GROUPS: usize = 4;
@@ -42,7 +42,7 @@ impl Distances {
 }
 
 pub struct Landmarks {
-    corners: Corners,
+    corners: Subgoals,
     table: Vec<Distances>,
     /// Whether distances are costs, rounded down, and not lengths.
     by_cost: bool,
@@ -85,7 +85,7 @@ impl Pace {
 }
 
 /// The corner graph, as each corner's range in one list of neighbours and costs.
-struct Graph {
+struct SubgoalGraph {
     starts: Vec<usize>,
     edges: Vec<(u32, u32)>,
 }
@@ -110,12 +110,12 @@ impl Landmarks {
         let pace = &mut Pace::default();
         let allowance = (open.size.element_product() as usize * BYTES_A_CELL).max(BYTES_ALWAYS);
         let (corners, cells) =
-            Corners::new(open, rough, allowance / size_of::<Distances>(), pace).await?;
+            Subgoals::new(open, rough, allowance / size_of::<Distances>(), pace).await?;
         if cells.is_empty() {
             return None;
         }
 
-        let mut graph = Graph {
+        let mut graph = SubgoalGraph {
             starts: vec![0],
             edges: Vec::new(),
         };
@@ -178,7 +178,7 @@ impl Landmarks {
     }
 
     /// Measures the goals against the landmarks, unless there are too many for that to pay.
-    pub fn bearing<'a, G: Ground<'a>>(&self, goals: &Goals, ground: G) -> Option<Bearing<'_>> {
+    pub fn bearing<'a, G: StepCosts<'a>>(&self, goals: &Goals, ground: G) -> Option<Bearing<'_>> {
         if !goals.are_few() {
             return None;
         }
@@ -222,7 +222,7 @@ impl Landmarks {
     }
 }
 
-impl Graph {
+impl SubgoalGraph {
     /// Every corner's distance from the corner of its region that has the highest score.
     async fn distances(&self, regions: &[u32], scores: &[u32], pace: &mut Pace) -> Vec<u32> {
         let mut best = regions.to_vec();

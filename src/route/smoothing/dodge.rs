@@ -26,12 +26,12 @@ impl Smoother<'_> {
         let reach = self.lenient_reach();
         let (mut index, mut dodged) = (0, Dodged::default());
         while index + 1 < path.len() && !dodged.is_cut {
-            let leg = Ray::new(path[index].at, path[index + 1].at);
+            let segment = Ray::new(path[index].at, path[index + 1].at);
             self.casts += 1;
             self.courtesy = 1.;
-            let crowding = self.scene.along(&leg, reach, |part| {
+            let crowding = self.scene.along(&segment, reach, |part| {
                 let room = self.room(part, start, goal);
-                match part.shape.hits(&leg, reach + room / 2.) {
+                match part.shape.hits(&segment, reach + room / 2.) {
                     true => ControlFlow::Break((part.shape.clone(), room)),
                     false => ControlFlow::Continue(()),
                 }
@@ -39,8 +39,10 @@ impl Smoother<'_> {
             match crowding.map(|(shape, room)| self.swing_round(path, index, &shape, room)) {
                 Some(Some(end)) => (index, dodged.changed) = (end, true),
                 Some(None) => {
-                    (index, dodged.is_cut) =
-                        (index + 1, !self.scene.is_clear(leg.from, leg.end(), reach))
+                    (index, dodged.is_cut) = (
+                        index + 1,
+                        !self.scene.is_clear(segment.from, segment.end(), reach),
+                    )
                 }
                 None => index += 1,
             }
@@ -48,7 +50,7 @@ impl Smoother<'_> {
         dodged
     }
 
-    /// Replaces the stretch of path, from the leg at `index`, that comes within `room` of a shape.
+    /// Replaces the stretch of path, from the segment at `index`, that comes within `room` of a shape.
     /// Returns where the new stretch ends.
     fn swing_round(
         &mut self,
@@ -63,19 +65,20 @@ impl Smoother<'_> {
         let last = (index + 1..path.len())
             .find(is_outside)
             .unwrap_or(path.len() - 1);
-        let leg = Ray::new(path[index].at, path[index + 1].at);
-        let (enter, exit) = shape.span(&leg, roomy)?;
-        let (_, away) = shape.separation(leg.at(enter.midpoint(exit).clamp(0., leg.length)));
-        let side = 1_f64.copysign(leg.direction.perp_dot(away));
+        let segment = Ray::new(path[index].at, path[index + 1].at);
+        let (enter, exit) = shape.span(&segment, roomy)?;
+        let (_, away) =
+            shape.separation(segment.at(enter.midpoint(exit).clamp(0., segment.length)));
+        let side = 1_f64.copysign(segment.direction.perp_dot(away));
 
         // The detour leaves the path close by. One from further off would have to pass on its own side
         // things that the path passes on the other.
         let parting = |from: usize, to: usize| {
-            let leg = Ray::new(path[from].at, path[to].at);
+            let segment = Ray::new(path[from].at, path[to].at);
             let enter = shape
-                .span(&leg, roomy)
-                .map_or(leg.length, |(enter, _)| enter);
-            leg.at((enter - RUN_UP).clamp(0., leg.length))
+                .span(&segment, roomy)
+                .map_or(segment.length, |(enter, _)| enter);
+            segment.at((enter - RUN_UP).clamp(0., segment.length))
         };
         let (leave, rejoin) = (parting(first, first + 1), parting(last, last - 1));
         if leave != path[first].at

@@ -1,0 +1,129 @@
+//! The cells that are free for one class of agent radius.
+
+mod lanes;
+mod raster;
+mod regions;
+
+use bevy::math::{DVec2, IRect, IVec2, Vec2Swizzles};
+
+pub use lanes::Lanes;
+pub use raster::Barriers;
+pub use regions::Region;
+
+use crate::geometry::bits::{self, Bits};
+use crate::geometry::{Aabb, Convex};
+use crate::map::solids::Scene;
+use regions::Regions;
+
+#[derive(Clone)]
+pub struct Layer {
+    pub barriers: Barriers,
+    pub rows: Lanes,
+    /// The same cells with x and y swapped.
+    pub columns: Lanes,
+    regions: Regions,
+}
+
+impl Layer {
+    pub fn new(scene: &Scene, barriers: Barriers) -> Self {
+        let rows = Lanes::new(scene.layout.size);
+        let mut layer = Self {
+            barriers,
+            regions: Regions::new(&rows.open),
+            rows,
+            columns: Lanes::new(scene.layout.size.yx()),
+        };
+        let everywhere = Aabb::of_cells(IRect::from_corners(IVec2::ZERO, scene.layout.size));
+        layer.repair(scene, &[everywhere]);
+        layer
+    }
+
+    /// Redoes the cells near the areas in which the scene has changed. Returns how many blocks of
+    /// cells came out different.
+    pub fn repair(&mut self, scene: &Scene, areas: &[Aabb]) -> usize {
+        let barriers = self.barriers;
+        let dirty = barriers.affected(scene, areas);
+        self.edit(dirty, |open, cells| {
+            barriers.redraw(open, scene, cells, |_| true)
+        })
+    }
+
+    /// A copy as it would be with more obstacles.
+    pub fn with(&self, scene: &Scene, shapes: &[Convex]) -> Self {
+        let bounds = shapes.iter().map(Convex::bounds).reduce(Aabb::union);
+        let mut layer = self.clone();
+        layer.edit(
+            self.barriers.affected(scene, bounds.as_slice()),
+            |open, cells| {
+                for shape in shapes {
+                    self.barriers.block(open, shape, cells);
+                }
+            },
+        );
+        layer
+    }
+
+    /// Draws in each rectangle, and updates all that follows from the cells that come out different.
+    fn edit(&mut self, dirty: Vec<IRect>, draw: impl Fn(&mut Bits, IRect)) -> usize {
+        let open = &mut self.rows.open;
+        let (mut changed, mut before) = (Vec::new(), Vec::new());
+        for &cells in &dirty {
+            let rows = move |block: IVec2| {
+                (cells.min.y.max(block.y * bits::BLOCK))
+                    ..cells.max.y.min((block.y + 1) * bits::BLOCK)
+            };
+            before.clear();
+            for block in bits::blocks_under(cells) {
+                before.extend(rows(block).map(|y| open.word(block.x, y)));
+            }
+            draw(open, cells);
+            let mut before = before.iter();
+            changed.extend(bits::blocks_under(cells).filter(|&block| {
+                let differs = |(y, &old): (i32, &u64)| open.word(block.x, y) != old;
+                rows(block)
+                    .zip(&mut before)
+                    .filter(|&row| differs(row))
+                    .count()
+                    > 0
+            }));
+        }
+        changed.sort_unstable_by_key(|block| (block.y, block.x));
+        changed.dedup();
+        for &block in &changed {
+            open.transpose_block(block, &mut self.columns.open);
+        }
+        for IRect { min, max } in dirty {
+            self.rows.refresh(IRect { min, max });
+            self.columns
+                .refresh(IRect::from_corners(min.yx(), max.yx()));
+        }
+        self.regions.refresh(&self.rows.open, &changed);
+        changed.len()
+    }
+
+    /// The free cells as they would be with only the resting obstacles. The others must all be
+    /// within `restless`.
+    pub fn resting_cells(&self, scene: &Scene, restless: &[Aabb]) -> Bits {
+        let mut open = self.rows.open.clone();
+        for cells in self.barriers.affected(scene, restless) {
+            self.barriers
+                .redraw(&mut open, scene, cells, |part| part.resting);
+        }
+        open
+    }
+
+    /// Whether a cell, which may be one step outside the grid, is free.
+    pub fn is_open(&self, cell: IVec2) -> bool {
+        self.rows.open.get(cell)
+    }
+
+    /// The region of a free cell.
+    pub fn region(&self, cell: IVec2) -> Region {
+        self.regions.of(&self.rows.open, cell)
+    }
+
+    /// The cell of a region, or of any, that is closest to `point`, with those elsewhere that nearly tie.
+    pub fn closest(&self, region: Option<Region>, point: DVec2) -> Vec<IVec2> {
+        self.regions.closest(&self.rows.open, region, point)
+    }
+}

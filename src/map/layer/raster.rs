@@ -1,0 +1,61 @@
+//! Decides which cells are blocked for one kind of agent.
+
+use bevy::math::IRect;
+
+use crate::geometry::bits::{Bits, dirty_cells, each_in};
+use crate::geometry::{Aabb, Convex, cover};
+use crate::map::solids::{Part, Scene, Solid};
+use crate::map::terrain::Marks;
+
+/// What keeps an agent out of a cell.
+#[derive(Clone, Copy)]
+pub struct Barriers {
+    /// How far, in cells, a free cell's centre is at least from every obstacle.
+    pub reach: f64,
+    /// The terrain that the agent may not enter.
+    pub closed: Marks,
+}
+
+impl Barriers {
+    /// The cells that something within some areas could block.
+    pub fn affected(&self, scene: &Scene, areas: &[Aabb]) -> Vec<IRect> {
+        let size = scene.layout.usable;
+        dirty_cells(
+            areas.iter().map(|area| area.grow(self.reach).cells(size)),
+            size,
+        )
+    }
+
+    /// Works out the given cells afresh, leaving out the parts for which `counts` is false.
+    pub fn redraw(
+        &self,
+        open: &mut Bits,
+        scene: &Scene,
+        cells: IRect,
+        counts: impl Fn(&Part) -> bool,
+    ) {
+        open.fill(cells, true);
+        scene.solids(
+            Aabb::of_cells(cells).grow(self.reach),
+            |solid| match solid {
+                // Tiles line up with the cells, so a narrow agent is kept out of the tiles alone.
+                Solid::Tiles(tiles) if self.reach < 0.5 => {
+                    let (min, max) = (tiles.min.as_ivec2(), tiles.max.as_ivec2());
+                    open.fill(IRect { min, max }.intersect(cells), false);
+                }
+                Solid::Tiles(tiles) => self.block(open, &Convex::rectangle(tiles), cells),
+                Solid::Part(part) if counts(part) => self.block(open, &part.shape, cells),
+                Solid::Part(_) => {}
+            },
+        );
+        if let Some(terrain) = scene.terrain().filter(|_| !self.closed.is_empty()) {
+            for cell in each_in(cells).filter(|&cell| self.closed.has(terrain.mark(cell))) {
+                open.set(cell, false);
+            }
+        }
+    }
+
+    pub fn block(&self, open: &mut Bits, shape: &Convex, clip: IRect) {
+        cover(shape, self.reach, clip, |cells| open.fill(cells, false));
+    }
+}

@@ -1,0 +1,177 @@
+//! The terrain as one agent finds it.
+
+use bevy::math::{DVec2, IVec2};
+
+use super::map::PATCH;
+use super::{KINDS, Marks, PLAIN, Terrain, TerrainMap, TerrainRules, weight};
+use crate::error::CostError;
+use crate::geometry::Ray;
+use crate::geometry::bits::three;
+use crate::map::solids::Scene;
+
+/// How near to a closed cell's corner, in cells, a new line may not pass.
+const GRAZE: f64 = 0.02;
+
+pub struct Weights<'a> {
+    pub map: &'a TerrainMap,
+    /// The terrain that the agent may not enter.
+    pub closed: Marks,
+    /// No cell weighs less.
+    pub cheapest: u32,
+    /// The agent's own weight for each kind, or 0. Empty if it has none.
+    overrides: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct CellWeights<'a> {
+    weights: &'a [u32],
+    marks: &'a [u8],
+    overrides: &'a [u32],
+}
+
+impl CellWeights<'_> {
+    /// The weight of the cell at a position in the layer's rows.
+    #[inline(always)]
+    pub fn at(self, index: usize) -> u64 {
+        let own = match self.overrides.is_empty() {
+            true => 0,
+            false => self.overrides[usize::from(self.marks[index] % KINDS)],
+        };
+        u64::from(if own > 0 { own } else { self.weights[index] })
+    }
+
+    /// The same with the cells to its left and right.
+    #[inline(always)]
+    pub fn round(self, index: usize) -> [u64; 3] {
+        match self.overrides.is_empty() {
+            true => three(self.weights, index).map(u64::from),
+            false => [self.at(index - 1), self.at(index), self.at(index + 1)],
+        }
+    }
+}
+
+impl<'a> Weights<'a> {
+    /// Applies an agent's rules to the scene's terrain. Gives `None` if all the ground is plain for the agent.
+    pub fn new(scene: &'a Scene, rules: &TerrainRules) -> Result<Option<Self>, CostError> {
+        let (mut closed, mut overrides) = (Marks::RESTRICTED, Vec::new());
+        for &(kind, cost) in &rules.0 {
+            let kind = kind.checked()?;
+            match cost {
+                Some(cost) => {
+                    overrides.resize(KINDS.into(), 0);
+                    overrides[usize::from(kind)] = weight(cost)?;
+                    closed.0 &= !Marks::of_kind(kind).0;
+                }
+                None => closed.0 |= Marks::of_kind(kind).0,
+            }
+        }
+        let map = match rules.0.iter().any(|&(kind, _)| kind == Terrain::GROUND) {
+            true => Some(scene.terrain_or_plain()),
+            false => scene.terrain().filter(|map| !map.is_plain()),
+        };
+        Ok(map.map(|map| Self {
+            map,
+            // Agents whose rules differ only about terrain that isn't there can share their cells.
+            closed: Marks(closed.0 & map.seen.0),
+            cheapest: (overrides.iter().copied().filter(|&w| w > 0))
+                .fold(map.summary().cheapest, u32::min),
+            overrides,
+        }))
+    }
+
+    pub fn cells(&self) -> CellWeights<'_> {
+        CellWeights {
+            weights: &self.map.weights,
+            marks: &self.map.marks,
+            overrides: &self.overrides,
+        }
+    }
+
+    /// Whether the agent finds each cell at its listed weight.
+    pub fn are_standard(&self) -> bool {
+        self.overrides.is_empty()
+    }
+
+    /// The cost of a unit of distance in a cell: infinite if it is closed.
+    pub fn rate(&self, cell: IVec2) -> f64 {
+        let cell = cell.clamp(IVec2::ZERO, self.map.size() - 1);
+        match self.closed.has(self.map.mark(cell)) {
+            true => f64::INFINITY,
+            false => self.cells().at(self.map.index(cell)) as u32 as f64 / f64::from(PLAIN),
+        }
+    }
+
+    /// The least that a unit of distance costs anywhere.
+    pub fn cheapest_rate(&self) -> f64 {
+        f64::from(self.cheapest) / f64::from(PLAIN)
+    }
+
+    /// The cost of a straight line within the grid: infinite if it enters a closed cell.
+    pub fn along(&self, from: DVec2, to: DVec2) -> f64 {
+        self.integrate(from, to, 0.)
+    }
+
+    /// The same for a line that is yet to be rounded, which must not even graze a closed cell.
+    pub fn along_safely(&self, from: DVec2, to: DVec2) -> f64 {
+        self.integrate(from, to, if self.closed.is_empty() { 0. } else { GRAZE })
+    }
+
+    fn integrate(&self, from: DVec2, to: DVec2, graze: f64) -> f64 {
+        let ray = Ray::new(from, to);
+        let last_patch = (self.map.size() - 1) / PATCH;
+        let mut total = 0.;
+        // The floor on the length keeps a touch of a closed cell from counting for nothing.
+        let mut add = |cell: IVec2, enter: f64, exit: f64| {
+            total += self.rate(cell) * (exit - enter).max(1e-30)
+        };
+        traverse(&ray, (0., ray.length), PATCH, 0., |patch, enter, exit| {
+            let patch = patch.clamp(IVec2::ZERO, last_patch);
+            match self.map.is_even(patch) {
+                true => add(patch * PATCH, enter, exit),
+                // The overlap takes in a corner that lies where two patches meet.
+                false if graze > 0. => {
+                    let wider = ((enter - graze).max(0.), (exit + graze).min(ray.length));
+                    traverse(&ray, wider, 1, graze, |cell, a, b| {
+                        add(cell, a.max(enter), b.min(exit))
+                    });
+                }
+                false => traverse(&ray, (enter, exit), 1, 0., &mut add),
+            }
+        });
+        total
+    }
+}
+
+/// Visits the squares of the given side that a stretch of a ray crosses, with the distances at which
+/// it enters and leaves each. A square whose corner it passes within `graze` is visited for no distance.
+#[inline(always)]
+fn traverse(
+    ray: &Ray,
+    (mut enter, end): (f64, f64),
+    side: i32,
+    graze: f64,
+    mut visit: impl FnMut(IVec2, f64, f64),
+) {
+    let side = f64::from(side);
+    let mut square = (ray.at(enter) / side).as_ivec2();
+    let step = ray.direction.signum().as_ivec2();
+    let stride = side / ray.direction.abs().max(DVec2::splat(1e-30));
+    let border = (square + step.max(IVec2::ZERO)).as_dvec2();
+    let mut next = enter + (border - ray.at(enter) / side).abs() * stride;
+    // A ray that runs along a border stays on the side that it starts on.
+    next = DVec2::select(ray.direction.cmpeq(DVec2::ZERO), DVec2::INFINITY, next);
+    let slant = ray.direction.element_product().abs();
+    loop {
+        let axis = usize::from(next.y < next.x);
+        visit(square, enter, next[axis].min(end));
+        if next[axis] >= end {
+            return;
+        }
+        enter = next[axis];
+        if (next[1 - axis] - enter) * slant < graze && next[1 - axis] <= end {
+            visit(square + IVec2::AXES[1 - axis] * step, enter, enter);
+        }
+        next[axis] += stride[axis];
+        square[axis] += step[axis];
+    }
+}

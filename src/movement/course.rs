@@ -1,0 +1,115 @@
+//! The waypoints that an agent walks, and distances along them.
+
+use bevy::math::Vec2;
+
+use crate::path::{NavPath, PartialReason, PathStatus};
+
+/// What a course leads to. Agents that share a goal gather round it.
+#[derive(Clone, Copy, Debug)]
+pub struct Aim {
+    pub goal: Vec2,
+    /// Why the course ends short of the goal.
+    pub partial: Option<PartialReason>,
+}
+
+impl Aim {
+    pub fn differs(self, other: Self, tolerance: f32) -> bool {
+        self.goal.distance(other.goal) > tolerance
+            || self.partial.is_some() != other.partial.is_some()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Course<'a> {
+    /// Finite, and never empty.
+    pub points: &'a [Vec2],
+    pub aim: Aim,
+    /// Whether the points are only what is left of an earlier path.
+    pub is_pending: bool,
+    /// Whether it was found on the grid, and so starts at the agent and is clear of obstacles.
+    pub is_solved: bool,
+    /// Whether the first segment leads out of an obstacle.
+    pub steps_out: bool,
+    /// Whether the first point comes again after the last.
+    pub repeats: bool,
+    /// Whether the goal has changed since it was found, so that its end is no arrival.
+    pub is_outdated: bool,
+}
+
+/// A place on a course.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub point: Vec2,
+    /// The index of the waypoint ahead.
+    pub next: usize,
+}
+
+impl<'a> Course<'a> {
+    pub fn given(points: &'a [Vec2], repeats: bool) -> Option<Self> {
+        Some(Self {
+            points,
+            aim: Aim {
+                goal: *points.last()?,
+                partial: None,
+            },
+            is_pending: false,
+            is_solved: false,
+            steps_out: false,
+            repeats,
+            is_outdated: false,
+        })
+    }
+
+    pub fn solved(path: &'a NavPath) -> Option<Self> {
+        let mut course = Self::given(path.points(), false)?;
+        (course.is_solved, course.steps_out) = (true, path.steps_out);
+        match path.status() {
+            PathStatus::Pending => course.is_pending = true,
+            PathStatus::Partial(reason) => course.aim.partial = Some(reason),
+            PathStatus::Complete | PathStatus::Failed(_) => {}
+        }
+        Some(course)
+    }
+
+    /// The waypoint that follows another.
+    pub fn after(&self, index: usize) -> Option<usize> {
+        match index + 1 < self.points.len() {
+            true => Some(index + 1),
+            false => self.repeats.then_some(0),
+        }
+    }
+
+    /// Whether a place is level with the waypoint ahead of it, or further on.
+    pub fn has_passed(&self, Place { point, next }: Place) -> bool {
+        let waypoint = self.points[next];
+        next > 0 && (point - waypoint).dot(waypoint - self.points[next - 1]) >= 0.
+    }
+
+    /// The distance from a place to the last point.
+    pub fn remaining(&self, Place { point, next }: Place) -> f32 {
+        let segments = self.points[next..].windows(2);
+        let beyond: f32 = segments
+            .map(|segment| segment[0].distance(segment[1]))
+            .sum();
+        point.distance(self.points[next]) + beyond
+    }
+
+    /// The place that is `distance` further on, but no more than one lap and not past the end.
+    pub fn advance(&self, mut place: Place, mut distance: f32) -> Place {
+        for _ in 0..=self.points.len() {
+            let waypoint = self.points[place.next];
+            let segment = place.point.as_dvec2().distance(waypoint.as_dvec2());
+            if f64::from(distance) < segment {
+                let moved = (place.point.as_dvec2()).move_towards(waypoint.into(), distance.into());
+                place.point = moved.as_vec2();
+                break;
+            }
+            (place.point, distance) = (waypoint, (f64::from(distance) - segment) as f32);
+            match self.after(place.next) {
+                Some(next) => place.next = next,
+                None => break,
+            }
+        }
+        place
+    }
+}
