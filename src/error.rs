@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use bevy::prelude::*;
+use bevy::math::{IVec2, Rect};
+use bevy::reflect::Reflect;
 use thiserror::Error;
 
 /// The most cells a grid may have: 8192 x 8192, or any other shape of that area.
@@ -11,6 +12,8 @@ pub const MAX_CELLS: u32 = 1 << 26;
 pub const MAX_SIDE: u32 = 1 << 16;
 /// The largest agent radius, in cells.
 pub const MAX_RADIUS: f32 = 256.;
+/// The number of kinds of obstacle.
+pub const OBSTACLE_KINDS: u8 = 32;
 
 /// The costs that ground may have. Plain ground costs 1.
 pub const COSTS: RangeInclusive<f32> = 0.01..=50_000.;
@@ -65,7 +68,7 @@ pub enum GridError {
     InvalidCost(IVec2, CostError),
 }
 
-/// What is wrong with a collider. Except where a variant says otherwise, it is left off the grid.
+/// What is wrong with a shape. Except where a variant says otherwise, it is left off the grid.
 #[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]
 #[type_path = "bevy_navgrid::error"]
 #[non_exhaustive]
@@ -73,7 +76,7 @@ pub enum ObstacleError {
     /// The position, rotation or scale is NaN or infinite.
     #[error("its position, rotation or scale is not finite")]
     InvalidPose,
-    /// The scale is zero on some axis. Rapier cannot place such a collider, even if the axis is z.
+    /// The scale is zero on x or y, or for a collider on z.
     #[error("its scale is zero on one axis")]
     ZeroScale,
     /// A dimension of the shape is NaN or infinite.
@@ -88,60 +91,16 @@ pub enum ObstacleError {
     /// The shape is over 10,000 times the size of the grid. It still blocks what it covers.
     #[error("it is over 10,000 times the size of the grid, and blocks all that it covers")]
     Oversized,
-    /// The collider's [`CostArea`](crate::CostArea) is not valid.
+    /// The shape's [`CostArea`](crate::CostArea) is not valid.
     #[error("{0}")]
     InvalidCost(CostError),
     /// The id belongs to an obstacle that has been removed.
     #[error("there is no such obstacle")]
     Unknown,
-}
-
-/// Why there is no path at all.
-#[derive(Clone, Copy, Debug, Error, PartialEq, Reflect)]
-#[type_path = "bevy_navgrid::error"]
-#[non_exhaustive]
-pub enum PathError {
-    /// The grid has not seen the colliders yet. It is first built in `PostStartup`, and a newly
-    /// inserted one in the next `PostUpdate`.
-    #[error("the grid has not been built from the colliders yet")]
-    NotBuilt,
-    /// The plugin was given settings that make no grid.
-    #[error("there is no grid: {0}")]
-    InvalidGrid(GridError),
-    /// The start is NaN or infinite.
-    #[error("the start {0} is not finite")]
-    InvalidStart(Vec2),
-    /// The goal is NaN or infinite.
-    #[error("the goal {0} is not finite")]
-    InvalidGoal(Vec2),
-    /// The radius is negative, NaN or past [`MAX_RADIUS`].
-    #[error("the radius must be from 0 to {MAX_RADIUS} cells, but is {0} world units")]
-    InvalidRadius(f32),
-    /// The range is negative or NaN.
-    #[error("the range must be zero or more, but is {0}")]
-    InvalidRange(f32),
-    /// One of the terrain rules is not valid.
-    #[error("in the terrain rules, {0}")]
-    InvalidRule(CostError),
-    /// A limit on cost is negative or NaN.
-    #[error("the limit on cost must be zero or more, but is {0}")]
-    InvalidLimit(f32),
-    /// The collider that a question is about is faulty.
-    #[error("the collider is faulty: {0}")]
-    InvalidCollider(ObstacleError),
-    /// The target entity is despawned or disabled, or has no transform.
-    #[error("the target {0} does not exist, is disabled or has no transform")]
-    TargetMissing(Entity),
-    /// The start is in or against an obstacle, or outside, with no way to free ground.
-    #[error("no free ground can be reached from the start without crossing a wall")]
-    StartEnclosed,
-    /// A cell given to a cell query is outside the grid.
-    #[error("cell {0} is outside the grid")]
-    CellOutside(IVec2),
-    /// A cell given to a cell query is blocked for the agent.
-    #[error("cell {0} is blocked")]
-    CellBlocked(IVec2),
-    /// No chain of free cells joins the start to the goal.
-    #[error("the goal cannot be reached from the start")]
-    Unreachable,
+    /// Its [`ObstacleKind`](crate::ObstacleKind) is 32 or more. It still blocks, and for every agent.
+    #[error("a kind of obstacle must be from 0 to 31, but is {0}")]
+    InvalidKind(u8),
+    /// The outline of a polygon crosses itself, so that it has no clear inside.
+    #[error("its outline crosses itself")]
+    SelfCrossing,
 }

@@ -1,4 +1,4 @@
-//! Plane geometry in grid space. Every collider is reduced to rounded convex polygons.
+//! Plane geometry in grid space. Every shape is reduced to rounded convex polygons.
 
 pub mod bits;
 mod buckets;
@@ -6,17 +6,20 @@ mod convex;
 mod cover;
 mod layout;
 mod line;
+mod parts;
 mod shape;
 mod silhouette;
+pub mod tolerance;
 
 use bevy::math::{DVec2, IRect, IVec2};
 
 pub use buckets::{Buckets, Tiling};
 pub use convex::{Convex, Tangent};
 pub use cover::{centers, cover};
-pub use layout::{Layout, center};
+pub use layout::{FAR_OUTSIDE, Layout, Spot, center};
 pub use line::bresenham;
-pub use shape::{Placed, Pose};
+pub use parts::{Parts, rectangle};
+pub use shape::{Footprint, Placed, Pose};
 pub use silhouette::Silhouette;
 
 /// An axis-aligned box.
@@ -145,9 +148,10 @@ pub fn project(point: DVec2, a: DVec2, b: DVec2) -> DVec2 {
 }
 
 /// The length of a polyline.
-pub fn length(points: &[DVec2]) -> f64 {
-    points
+pub fn length<P: Copy + Into<DVec2>>(points: &[P]) -> f64 {
+    let segments = points
         .windows(2)
-        .map(|segment| segment[0].distance(segment[1]))
-        .sum()
+        .map(|ends| ends[0].into().distance(ends[1].into()));
+    // An empty sum would be negative zero.
+    segments.fold(0., |sum, segment| sum + segment)
 }

@@ -1,35 +1,50 @@
 #![doc = include_str!("../README.md")]
 
+// The stages. Each imports only from those before it.
 mod error;
+
 mod geometry;
+
 mod map;
-mod movement;
-mod path;
-mod plugin;
-mod route;
+
 mod search;
 
+mod route;
+
+mod planning;
+
+mod movement;
+
+mod plugin;
+
 pub use error::{COSTS, MAX_CELLS, MAX_RADIUS, MAX_SIDE};
+pub use plugin::physics::AsShape;
 #[doc(inline)]
 pub use prelude::*;
 
 /// Everything that a game needs: `use bevy_navgrid::prelude::*`.
 pub mod prelude {
-    pub use crate::error::{CostError, GridError, ObstacleError, PathError};
+    pub use crate::error::{CostError, GridError, ObstacleError};
     pub use crate::geometry::bresenham;
-    pub use crate::map::terrain::{CostArea, Terrain, TerrainRules};
-    pub use crate::path::{NavPath, PartialReason, PathOptions, PathStatus};
+    pub use crate::map::{Neighbors, Terrain, TerrainRules};
     #[cfg(feature = "gizmos")]
-    pub use crate::plugin::PathGizmos;
-    pub use crate::plugin::grid::{DistanceField, NavGrid, ObstacleId};
-    pub use crate::plugin::{
-        Arrived, Avoidance, Chase, FollowerState, FollowerStatus, PathFollower, Stuck, Waypoints,
+    pub use crate::plugin::debug::{PathGizmos, PathGizmosPlugin};
+    pub use crate::plugin::following::{
+        Arrived, Avoidance, FollowerState, FollowerStatus, PathFollower, PathFollowerPlugin, Stuck,
+        Waypoints,
     };
-    pub use crate::plugin::{
-        Obstacle, ObstacleWarning, PathRequest, PathStatusChanged, PathTarget, PathfindingPlugin,
-        PathfindingSettings, PathfindingStats, PathfindingSystems,
+    pub use crate::plugin::grids::{
+        CostArea, DistanceField, NavGrid, NavPath, ObstacleId, ObstacleKind, PathError,
+        PathOptions, PathStatus, PathfindingStats,
     };
-    pub use crate::search::{CellPath, Neighbors};
+    pub use crate::plugin::group::{PathfindingPlugin, PathfindingSystems};
+    pub use crate::plugin::obstacles::{NavObstaclePlugin, Obstacle, ObstacleWarning};
+    pub use crate::plugin::physics::NavShape;
+    pub use crate::plugin::requests::{
+        Chase, PathRequest, PathRequestPlugin, PathStatusChanged, PathTarget, PathfindingSettings,
+    };
+    pub use crate::route::PartialReason;
+    pub use crate::search::CellPath;
 }
 
 /// Compiles the code in the manual.

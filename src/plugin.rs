@@ -1,24 +1,14 @@
-//! The components and systems that move data between the world and the [`NavGrid`](crate::NavGrid).
+//! The components, resources and systems. They only move data between the world and the stages
+//! before this one, which know no entity, system or physics crate.
 
-mod cuts;
-mod follow;
+mod clock;
 #[cfg(feature = "gizmos")]
-mod gizmos;
-pub mod grid;
-mod group;
-mod obstacle;
-mod parallel;
-mod poses;
-mod request;
-mod solve;
-mod stats;
-
-pub use follow::{
-    Arrived, Avoidance, Chase, FollowerState, FollowerStatus, PathFollower, Stuck, Waypoints,
-};
-#[cfg(feature = "gizmos")]
-pub use gizmos::PathGizmos;
-pub use group::{PathfindingPlugin, PathfindingSettings, PathfindingSystems};
-pub use obstacle::{Obstacle, ObstacleWarning};
-pub use request::{PathRequest, PathStatusChanged, PathTarget};
-pub use stats::PathfindingStats;
+pub mod debug;
+pub mod following;
+pub mod grids;
+pub mod group;
+mod hierarchy;
+pub mod obstacles;
+pub mod physics;
+pub mod requests;
+mod triggers;

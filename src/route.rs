@@ -1,9 +1,13 @@
-//! Turns a start and a goal into a finished route: step out, snap, search, smooth.
+//! Turns a start and a goal into a finished path: escape, snap to cells, search, smooth.
 
+mod chase;
+mod escape;
+mod flow;
+mod path;
+mod queries;
 mod smoothing;
 mod snap;
 mod steady;
-mod step_out;
 mod ways;
 mod zone;
 
@@ -11,27 +15,29 @@ use std::cell::Cell;
 
 use bevy::math::{DVec2, IVec2};
 
+pub use escape::crosses_wall;
+pub use flow::Flow;
+pub use path::{Leg, LegKind, PartialReason, Path};
 pub use steady::Earlier;
-pub use step_out::{FAR_OUTSIDE, crosses_wall};
-pub use zone::Zone;
 
-use crate::error::PathError;
-use crate::geometry::{Convex, Ray};
-use crate::map::layer::Layer;
-use crate::map::solids::Scene;
-use crate::map::terrain::Weights;
-use crate::path::{PartialReason, PathOptions};
-use crate::search::{CellGraph, CellPath, Goals, Landmarks};
+use crate::geometry::{Convex, Ray, Spot};
+use crate::map::{Caster, Layer, Neighbors, Profile, Weights};
+use crate::search::{Atlas, CellGraph, CellPath, Goals, Landmarks};
 use smoothing::Smoother;
+use zone::Zone;
 
-/// The steps of work that stepping out counts for, where a cast or a cell queued by a search is one.
-const STEP_OUT_STEPS: u64 = 32;
-
-#[derive(Clone, PartialEq)]
 pub struct Goal {
-    pub point: DVec2,
+    pub spot: Spot,
     /// Where it is enough to get to.
-    pub zone: Option<Zone>,
+    zone: Option<Zone>,
+}
+
+/// Why there is no path.
+#[derive(Clone, Copy)]
+pub enum NoWay {
+    /// The start is a bad one, with no escape.
+    Enclosed,
+    Unreachable,
 }
 
 /// A path in grid space, from free ground on.
@@ -44,7 +50,7 @@ pub struct Route {
     pub shortfall: Option<PartialReason>,
 }
 
-/// The work done for one request.
+/// Counted work. A step is a cast, or a cell that a search queues.
 #[derive(Clone, Copy, Default)]
 pub struct Effort {
     pub steps: u64,
@@ -52,20 +58,87 @@ pub struct Effort {
 }
 
 /// Answers questions for one kind of agent.
+#[derive(Clone)]
 pub struct Planner<'a> {
-    pub scene: &'a Scene,
     pub layer: &'a Layer,
-    pub landmarks: Option<&'a Landmarks>,
-    pub weights: Option<Weights<'a>>,
-    pub options: &'a PathOptions,
-    /// Parts to take as obstacles, beside the scene's.
-    pub supposed: &'a [Convex],
-    /// The agent's radius and the skin, in cells.
-    pub reach: f64,
-    pub effort: Cell<Effort>,
+    caster: Caster<'a>,
+    landmarks: Option<&'a Landmarks>,
+    weights: Option<Weights<'a>>,
+    neighbors: Neighbors,
+    smooth: bool,
+    /// Parts to take as obstacles, beside the map's.
+    supposed: &'a [Convex],
+    /// The agent's radius in cells, and the same with the margin of a new segment.
+    radius: f64,
+    reach: f64,
+    effort: Cell<Effort>,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    pub fn new(atlas: &'a Atlas, profile: &'a Profile, smooth: bool) -> Self {
+        let (map, clearance) = (&atlas.map, &profile.clearance);
+        let (layer, weights) = (map.layer(clearance), map.weights(profile));
+        let radius = clearance.radius_in(map.layout());
+        Self {
+            layer: &layer.cells,
+            caster: map.caster(clearance),
+            landmarks: atlas.landmarks(layer, weights.as_ref()),
+            weights,
+            neighbors: profile.neighbors,
+            smooth,
+            supposed: &[],
+            radius,
+            reach: radius + map.layout().margins.path,
+            effort: Cell::default(),
+        }
+    }
+
+    /// Finds a path, and keeps to an earlier route unless the new one is clearly better.
+    pub fn find(&self, start: Spot, goal: &Goal, earlier: Option<&Earlier>) -> Result<Path, NoWay> {
+        let from = self.footing(start.at)?;
+        let route = match earlier {
+            Some(earlier) => self.revise(from, goal, earlier),
+            None => self.plan(from, goal),
+        };
+        Ok(self.publish(&route, start, goal.spot))
+    }
+
+    /// The work done so far.
+    pub fn effort(&self) -> Effort {
+        self.effort.get()
+    }
+
+    /// Takes a route out of grid space, with the escape before it if there was one. Its ends come out exact.
+    fn publish(&self, route: &Route, start: Spot, goal: Spot) -> Path {
+        let (layout, escapes) = (self.caster.layout, route.points[0] != start.at);
+        let exactly = |&point: &DVec2| match point {
+            _ if point == start.at => start.exact,
+            _ if point == goal.at => goal.exact,
+            _ => layout.to_world_within(point),
+        };
+        let convert = |points: &[DVec2]| {
+            let first = escapes.then_some(start.exact);
+            first
+                .into_iter()
+                .chain(points.iter().map(exactly))
+                .collect()
+        };
+        let kinds = escapes
+            .then_some(LegKind::Escape)
+            .into_iter()
+            .chain([LegKind::Walk]);
+        Path {
+            points: convert(&route.points),
+            grid_points: convert(&route.grid_points),
+            legs: kinds
+                .zip(0..)
+                .map(|(kind, first)| Leg { kind, first })
+                .collect(),
+            cost: layout.units(route.cost + start.at.distance(route.points[0])),
+            shortfall: route.shortfall,
+        }
+    }
+
     fn spend(&self, steps: u64, searches: u32) {
         self.effort.update(|effort| Effort {
             steps: effort.steps + steps,
@@ -73,21 +146,21 @@ impl Planner<'_> {
         });
     }
 
-    pub fn graph(&self) -> CellGraph<'_> {
+    fn graph(&self) -> CellGraph<'_> {
         CellGraph {
             layer: self.layer,
             landmarks: self.landmarks,
             weights: self.weights.as_ref(),
-            neighbors: self.options.neighbors,
+            neighbors: self.neighbors,
         }
     }
 
     /// Whether the agent can go straight from one point to another.
-    pub fn is_clear(&self, a: DVec2, b: DVec2) -> bool {
+    fn is_clear(&self, a: DVec2, b: DVec2) -> bool {
         self.spend(1, 0);
         let stays_on_open_ground =
             |w: &Weights| w.closed.is_empty() || w.along_safely(a, b).is_finite();
-        self.scene.is_clear(a, b, self.reach)
+        self.caster.is_clear(a, b, self.reach)
             && self.weights.as_ref().is_none_or(stays_on_open_ground)
             && !self
                 .supposed
@@ -95,12 +168,12 @@ impl Planner<'_> {
                 .any(|part| part.hits(&Ray::new(a, b), self.reach))
     }
 
-    pub fn fits(&self, point: DVec2) -> bool {
-        self.scene.layout.contains(point) && self.is_clear(point, point)
+    fn fits(&self, point: DVec2) -> bool {
+        self.caster.layout.contains(point) && self.is_clear(point, point)
     }
 
     /// The cost of a polyline, in cells of plain ground.
-    pub fn cost(&self, points: &[DVec2]) -> f64 {
+    fn cost(&self, points: &[DVec2]) -> f64 {
         let segment_cost = |segment: &[DVec2]| match &self.weights {
             Some(weights) => weights.along(segment[0], segment[1]),
             None => segment[0].distance(segment[1]),
@@ -116,31 +189,14 @@ impl Planner<'_> {
         self.weights.as_ref().map_or(1., Weights::cheapest_rate)
     }
 
-    /// `start` itself if the agent fits there, or else the place that it steps out to.
-    pub fn footing(&self, start: DVec2) -> Result<DVec2, PathError> {
-        if self.fits(start) {
-            return Ok(start);
-        }
-        self.spend(STEP_OUT_STEPS, 0);
-        let clear = match self.scene.fits(start, self.reach) {
-            true => Some(start),
-            false => step_out::step_out(self.scene, start, self.reach),
-        };
-        let footing = clear.and_then(|clear| match self.fits(clear) {
-            true => Some(clear),
-            false => self.off_closed_ground(start, clear == start),
-        });
-        footing.ok_or(PathError::StartEnclosed)
-    }
-
     /// Makes a route of a clear path, smoothing it if that is wanted.
-    pub fn route(
+    fn route(
         &self,
         grid_points: Vec<DVec2>,
         zone: Option<&Zone>,
         shortfall: Option<PartialReason>,
     ) -> Route {
-        let mut points = match self.options.smooth {
+        let mut points = match self.smooth {
             true => self.with_smoother(|smoother| smoother.smooth(&grid_points)),
             false => grid_points.clone(),
         };
@@ -154,11 +210,11 @@ impl Planner<'_> {
     }
 
     /// Finds the route from a point at which the agent fits.
-    pub fn plan(&self, from: DVec2, goal: &Goal) -> Route {
+    fn plan(&self, from: DVec2, goal: &Goal) -> Route {
         let (grid_points, shortfall) = match self.way(from, std::slice::from_ref(goal)) {
             Some((_, points)) => (points, None),
             None => (
-                self.approach(from, goal.point),
+                self.approach(from, goal.spot.at),
                 Some(self.shortfall(from, goal)),
             ),
         };
@@ -170,7 +226,7 @@ impl Planner<'_> {
         let has_cells = |zone: &Zone| !self.zone_cells(from, zone).is_empty();
         if self.fits(self.target(from, goal)) || goal.zone.as_ref().is_some_and(has_cells) {
             PartialReason::SealedOff
-        } else if self.scene.layout.contains(goal.point) {
+        } else if self.caster.layout.contains(goal.spot.at) {
             PartialReason::GoalBlocked
         } else {
             PartialReason::GoalOutside
@@ -181,13 +237,13 @@ impl Planner<'_> {
     pub fn search(&self, start: IVec2, goals: &[IVec2]) -> Option<CellPath> {
         let (path, steps) = self
             .graph()
-            .search(start, &Goals::new(goals, self.options.neighbors));
+            .search(start, &Goals::new(goals, self.neighbors));
         self.spend(steps, 1);
         path
     }
 
     fn with_smoother<R>(&self, work: impl FnOnce(&mut Smoother) -> R) -> R {
-        let mut smoother = Smoother::new(self.scene, self.weights.as_ref(), self.reach);
+        let mut smoother = Smoother::new(self.caster, self.weights.as_ref(), self.reach);
         let result = work(&mut smoother);
         // These casts are the long ones.
         self.spend(smoother.casts * 3 / 2, 0);
@@ -197,7 +253,7 @@ impl Planner<'_> {
     /// Stops a path once it is within range, and sees that it has two ends.
     fn trim(&self, points: &mut Vec<DVec2>, zone: Option<&Zone>) {
         if let Some(zone) = zone {
-            zone.trim(points, self.scene.layout.skin);
+            zone.trim(points, self.caster.layout.margins.path);
         }
         if let [only] = points[..] {
             points.push(only);

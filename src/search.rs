@@ -9,16 +9,17 @@ mod jump;
 mod landmarks;
 mod step_costs;
 mod subgoals;
+mod tables;
 
-use bevy::prelude::*;
+use bevy::math::IVec2;
 
 pub use cell_path::CellPath;
 pub use field::Field;
 pub use goals::Goals;
 pub use landmarks::Landmarks;
+pub use tables::Atlas;
 
-use crate::map::layer::Layer;
-use crate::map::terrain::Weights;
+use crate::map::{Layer, Neighbors, Weights};
 use flood::{Extent, flood, step_back};
 use step_costs::{Plain, Priced, StepCosts};
 
@@ -30,18 +31,6 @@ const ROUGH_SHARE: u32 = 4;
 /// their ratio is within three parts in ten million of the square root of two.
 const STRAIGHT: u64 = 985;
 const DIAGONAL: u64 = 1393;
-
-/// The cells that an agent can step to from a cell.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
-#[type_path = "bevy_navgrid::search"]
-#[reflect(Default, PartialEq)]
-pub enum Neighbors {
-    /// Along the axes only.
-    Four,
-    /// Along the axes and the diagonals. A diagonal step needs both cells beside it to be free.
-    #[default]
-    Eight,
-}
 
 impl Neighbors {
     /// What each cell of the shorter side of an offset adds to the cost of covering it.

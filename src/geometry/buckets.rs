@@ -4,11 +4,9 @@ use std::ops::{ControlFlow, Range};
 
 use bevy::math::{DVec2, IVec2, Vec2, Vec2Swizzles, Vec4, Vec4Swizzles};
 
-use crate::geometry::bits::window;
-use crate::geometry::{Aabb, Ray};
-
-/// Covers the rounding of the `f32` box tests, in cells.
-const TOLERANCE: f64 = 0.05;
+use super::bits::window;
+use super::tolerance::BROAD_PHASE;
+use super::{Aabb, Ray};
 
 /// A box in a bucket, and the caller's id for it.
 #[derive(Clone, Copy)]
@@ -166,7 +164,7 @@ impl Buckets {
 
     /// The boxes that may touch an area. One that spans buckets comes once for each.
     pub fn over(&self, area: Aabb) -> impl Iterator<Item = &Entry> {
-        let area = area.grow(TOLERANCE);
+        let area = area.grow(BROAD_PHASE);
         let entries = self.tiling.over(area).flat_map(|b| &self.entries[b]);
         entries.filter(move |entry| entry.bounds().overlaps(area))
     }
@@ -179,7 +177,7 @@ impl Buckets {
         reach: f64,
         mut visit: impl FnMut(&Entry) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        let wide = reach + TOLERANCE;
+        let wide = reach + BROAD_PHASE;
         let Aabb { min, max } = ray.bounds().grow(wide);
         let limits = Vec4::new(max.x as f32, max.y as f32, -min.x as f32, -min.y as f32);
         // Weights that pick out a box's extreme corner on each side of the ray's line.

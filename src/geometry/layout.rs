@@ -5,10 +5,11 @@
 
 use bevy::math::{DVec2, IVec2, Rect, Vec2};
 
+use super::tolerance::Margins;
 use crate::error::{GridError, MAX_CELLS, MAX_SIDE};
 
-/// The least gap, in cells, that is kept between an agent and an obstacle.
-const MIN_SKIN: f64 = 0.005;
+/// A point further than this many cells outside is treated as if it were this far.
+pub const FAR_OUTSIDE: f64 = 1e6;
 /// The most cells between the world's origin and the bounds. `f32` steps are an eighth of a cell here.
 const MAX_OFFSET: f64 = (1 << 20) as f64;
 
@@ -22,8 +23,14 @@ pub struct Layout {
     pub usable: IVec2,
     /// The bounds' maximum corner, in grid space.
     pub extent: DVec2,
-    /// The gap kept round obstacles, in cells. It absorbs the rounding of paths to `f32`.
-    pub skin: f64,
+    pub margins: Margins,
+}
+
+/// A finite point, as it was given and in grid space.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Spot {
+    pub exact: Vec2,
+    pub at: DVec2,
 }
 
 impl Layout {
@@ -56,12 +63,24 @@ impl Layout {
             size: size.as_ivec2(),
             usable: (extent + 0.5).min(size).as_ivec2(),
             extent,
-            skin: MIN_SKIN.max(rounding),
+            margins: Margins::new(rounding),
         })
     }
 
     pub fn to_grid(self, point: Vec2) -> DVec2 {
         (point.as_dvec2() - self.bounds.min.as_dvec2()) / f64::from(self.cell_size)
+    }
+
+    /// A point in grid space, brought in to a distance at which arithmetic still works. `None` if
+    /// it is not finite.
+    pub fn locate(&self, exact: Vec2) -> Option<Spot> {
+        let located = self.to_grid(exact);
+        let inside = located.max(DVec2::ZERO).min(self.extent);
+        let at = match located == inside {
+            true => located,
+            false => inside + (located - inside).clamp_length_max(FAR_OUTSIDE),
+        };
+        exact.is_finite().then_some(Spot { exact, at })
     }
 
     pub fn to_world(self, point: DVec2) -> Vec2 {
@@ -89,6 +108,11 @@ impl Layout {
 
     pub fn has_cell(&self, cell: IVec2) -> bool {
         cell.cmpge(IVec2::ZERO).all() && cell.cmplt(self.size).all()
+    }
+
+    /// The cell that holds a grid-space point, or `None` outside the bounds.
+    pub fn cell_within(&self, point: DVec2) -> Option<IVec2> {
+        self.contains(point).then(|| self.cell_at(point))
     }
 
     /// The cell that holds a grid-space point, or the nearest one.

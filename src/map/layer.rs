@@ -1,4 +1,4 @@
-//! The cells that are free for one class of agent radius.
+//! The cells that are free for one kind of agent.
 
 mod lanes;
 mod raster;
@@ -10,9 +10,9 @@ pub use lanes::Lanes;
 pub use raster::Barriers;
 pub use regions::Region;
 
+use super::Level;
 use crate::geometry::bits::{self, Bits};
-use crate::geometry::{Aabb, Convex};
-use crate::map::solids::Scene;
+use crate::geometry::{Aabb, Convex, Layout};
 use regions::Regions;
 
 #[derive(Clone)]
@@ -25,35 +25,35 @@ pub struct Layer {
 }
 
 impl Layer {
-    pub fn new(scene: &Scene, barriers: Barriers) -> Self {
-        let rows = Lanes::new(scene.layout.size);
+    pub fn new(level: &Level, barriers: Barriers) -> Self {
+        let rows = Lanes::new(level.solids.layout.size);
         let mut layer = Self {
             barriers,
             regions: Regions::new(&rows.open),
             rows,
-            columns: Lanes::new(scene.layout.size.yx()),
+            columns: Lanes::new(level.solids.layout.size.yx()),
         };
-        let everywhere = Aabb::of_cells(IRect::from_corners(IVec2::ZERO, scene.layout.size));
-        layer.repair(scene, &[everywhere]);
+        let everywhere = Aabb::of_cells(IRect::from_corners(IVec2::ZERO, level.solids.layout.size));
+        layer.repair(level, &[everywhere]);
         layer
     }
 
-    /// Redoes the cells near the areas in which the scene has changed. Returns how many blocks of
+    /// Redoes the cells near the areas in which the level has changed. Returns how many blocks of
     /// cells came out different.
-    pub fn repair(&mut self, scene: &Scene, areas: &[Aabb]) -> usize {
+    pub fn repair(&mut self, level: &Level, areas: &[Aabb]) -> usize {
         let barriers = self.barriers;
-        let dirty = barriers.affected(scene, areas);
+        let dirty = barriers.affected(&level.solids.layout, areas);
         self.edit(dirty, |open, cells| {
-            barriers.redraw(open, scene, cells, |_| true)
+            barriers.redraw(open, level, cells, |_| true)
         })
     }
 
     /// A copy as it would be with more obstacles.
-    pub fn with(&self, scene: &Scene, shapes: &[Convex]) -> Self {
+    pub fn with(&self, layout: &Layout, shapes: &[Convex]) -> Self {
         let bounds = shapes.iter().map(Convex::bounds).reduce(Aabb::union);
         let mut layer = self.clone();
         layer.edit(
-            self.barriers.affected(scene, bounds.as_slice()),
+            self.barriers.affected(layout, bounds.as_slice()),
             |open, cells| {
                 for shape in shapes {
                     self.barriers.block(open, shape, cells);
@@ -103,11 +103,11 @@ impl Layer {
 
     /// The free cells as they would be with only the resting obstacles. The others must all be
     /// within `restless`.
-    pub fn resting_cells(&self, scene: &Scene, restless: &[Aabb]) -> Bits {
+    pub fn resting_cells(&self, level: &Level, restless: &[Aabb]) -> Bits {
         let mut open = self.rows.open.clone();
-        for cells in self.barriers.affected(scene, restless) {
+        for cells in self.barriers.affected(&level.solids.layout, restless) {
             self.barriers
-                .redraw(&mut open, scene, cells, |part| part.resting);
+                .redraw(&mut open, level, cells, |part| part.is_resting);
         }
         open
     }

@@ -1,15 +1,15 @@
-//! The obstacles' real shapes, and casts against them.
+//! The obstacles' real shapes and the wall tiles, in buckets.
 
+mod caster;
 mod tiles;
 
-use std::ops::ControlFlow;
-use std::sync::OnceLock;
-
-use bevy::math::{DVec2, IVec2};
+use bevy::math::IVec2;
 use slab::Slab;
 
-use crate::geometry::{Aabb, Buckets, Convex, Layout, Ray, Tiling, center};
-use crate::map::terrain::TerrainMap;
+pub use caster::Caster;
+
+use super::Kinds;
+use crate::geometry::{Aabb, Buckets, Convex, Layout, Tiling, center};
 
 /// The id of an entry that is a rectangle of wall tiles, and so is its own shape.
 const TILES: u32 = u32::MAX;
@@ -21,13 +21,22 @@ pub struct Part {
     /// The extra distance, in cells, that smoothed paths try to keep while the obstacle moves.
     pub room: f32,
     /// Whether it has been still long enough for precomputed tables to rely on it.
-    pub resting: bool,
+    pub is_resting: bool,
+    pub kind: u8,
 }
 
 impl Part {
     /// The bounds of the shape and the room round it.
     pub fn bounds(&self) -> Aabb {
         self.shape.bounds().grow(self.room.into())
+    }
+
+    /// Its kind if it is resting, and otherwise none.
+    pub fn resting_kind(&self) -> Kinds {
+        match self.is_resting {
+            true => Kinds::of(self.kind),
+            false => Kinds::default(),
+        }
     }
 }
 
@@ -37,10 +46,10 @@ pub enum Solid<'a> {
     Part(&'a Part),
 }
 
-pub struct Scene {
+pub struct Solids {
     pub layout: Layout,
-    /// What the ground costs. Empty until that matters.
-    terrain: OnceLock<Box<TerrainMap>>,
+    /// Every kind of obstacle that there has been.
+    pub kinds_seen: Kinds,
     parts: Slab<Part>,
     buckets: Buckets,
     /// The wall tiles in each bucket. Empty until there is one.
@@ -49,11 +58,11 @@ pub struct Scene {
     moving: usize,
 }
 
-impl Scene {
+impl Solids {
     pub fn new(layout: Layout) -> Self {
         Self {
             layout,
-            terrain: OnceLock::new(),
+            kinds_seen: Kinds::TILES,
             parts: Slab::new(),
             buckets: Buckets::new(Tiling::new(layout.size, tiles::SIDE)),
             walls: Vec::new(),
@@ -62,31 +71,17 @@ impl Scene {
     }
 
     pub fn with_walls(layout: Layout, mut is_wall: impl FnMut(IVec2) -> bool) -> Self {
-        let mut scene = Self::new(layout);
-        scene.walls = vec![0; scene.buckets.tiling.len()];
+        let mut solids = Self::new(layout);
+        solids.walls = vec![0; solids.buckets.tiling.len()];
         for y in 0..layout.size.y {
             for cell in (0..layout.size.x).map(|x| IVec2::new(x, y)) {
                 if is_wall(cell) {
-                    scene.walls[scene.buckets.tiling.at(center(cell))] |= tiles::bit(cell);
+                    solids.walls[solids.buckets.tiling.at(center(cell))] |= tiles::bit(cell);
                 }
             }
         }
-        (0..scene.walls.len()).for_each(|bucket| scene.index_walls(bucket));
-        scene
-    }
-
-    pub fn terrain(&self) -> Option<&TerrainMap> {
-        self.terrain.get().map(Box::as_ref)
-    }
-
-    pub fn terrain_or_plain(&self) -> &TerrainMap {
-        self.terrain
-            .get_or_init(|| Box::new(TerrainMap::new(self.layout.size)))
-    }
-
-    pub fn terrain_mut(&mut self) -> &mut TerrainMap {
-        self.terrain_or_plain();
-        self.terrain.get_mut().expect("it has just been made")
+        (0..solids.walls.len()).for_each(|bucket| solids.index_walls(bucket));
+        solids
     }
 
     pub fn is_wall(&self, cell: IVec2) -> bool {
@@ -122,6 +117,7 @@ impl Scene {
                 self.buckets.insert(bucket, bounds, id);
             }
         }
+        self.kinds_seen |= Kinds::of(part.kind);
         self.moving += usize::from(part.room > 0.);
         if self.parts.len() == self.parts.capacity() {
             // Doubling would leave up to half of a level's largest table empty.
@@ -144,83 +140,29 @@ impl Scene {
         &self.parts[id as usize]
     }
 
-    pub fn mark_resting(&mut self, id: u32) {
-        self.parts[id as usize].resting = true;
+    /// Returns the part's kind.
+    pub fn mark_resting(&mut self, id: u32) -> Kinds {
+        let part = &mut self.parts[id as usize];
+        part.is_resting = true;
+        part.resting_kind()
     }
 
-    pub fn has_moving_parts(&self) -> bool {
-        self.moving > 0
-    }
-
-    /// Visits once each solid that may touch an area.
-    pub fn solids(&self, area: Aabb, mut visit: impl FnMut(Solid)) {
+    /// Visits once each solid that may touch an area, but for those of the `ignored` kinds.
+    pub fn over(&self, area: Aabb, ignored: Kinds, mut visit: impl FnMut(Solid)) {
         let mut ids = Vec::new();
         for entry in self.buckets.over(area) {
             match entry.id {
+                TILES if ignored.covers(Kinds::TILES) => {}
                 TILES => visit(Solid::Tiles(entry.bounds())),
                 id => ids.push(id),
             }
         }
         ids.sort_unstable();
         ids.dedup();
-        for id in ids {
-            visit(Solid::Part(self.part(id)));
-        }
-    }
-
-    /// Visits the parts that may be within `reach`, plus their room, of a ray. Some come twice.
-    #[inline(always)]
-    pub fn along<B>(
-        &self,
-        ray: &Ray,
-        reach: f64,
-        mut visit: impl FnMut(&Part) -> ControlFlow<B>,
-    ) -> Option<B> {
-        let mut previous = TILES;
-        let flow = self.buckets.along(ray, reach, |entry| match entry.id {
-            TILES => visit(&Part {
-                shape: Convex::rectangle(entry.bounds()),
-                room: 0.,
-                resting: true,
-            }),
-            id if std::mem::replace(&mut previous, id) == id => ControlFlow::Continue(()),
-            id => visit(self.part(id)),
-        });
-        flow.break_value()
-    }
-
-    /// Visits every part that is nearer than `reach` to a ray. Some come twice.
-    pub fn each_hit(&self, ray: &Ray, reach: f64, mut visit: impl FnMut(&Part)) {
-        self.along::<()>(ray, reach, |part| {
-            if part.shape.hits(ray, reach) {
-                visit(part);
+        for part in ids.into_iter().map(|id| self.part(id)) {
+            if !ignored.covers(Kinds::of(part.kind)) {
+                visit(Solid::Part(part));
             }
-            ControlFlow::Continue(())
-        });
-    }
-
-    /// Whether the segment from `a` to `b` keeps `reach` from every obstacle.
-    pub fn is_clear(&self, a: DVec2, b: DVec2, reach: f64) -> bool {
-        let ray = Ray::new(a, b);
-        let stop_at_hit = |part: &Part| match part.shape.hits(&ray, reach) {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        };
-        self.along(&ray, reach, stop_at_hit).is_none()
-    }
-
-    /// Whether a point is within the bounds and keeps `reach` from every obstacle.
-    pub fn fits(&self, point: DVec2, reach: f64) -> bool {
-        self.layout.contains(point) && self.is_clear(point, point, reach)
-    }
-
-    /// How far along a ray one can go before coming within `reach` of an obstacle.
-    pub fn clear_length(&self, ray: &Ray, reach: f64) -> f64 {
-        let mut length = ray.length;
-        self.each_hit(ray, reach, |part| {
-            let enter = part.shape.span(ray, reach).map_or(0., |(enter, _)| enter);
-            length = length.min(enter.max(0.));
-        });
-        length
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! What ground costs to cross, and for whom.
 
-mod map;
+mod cells;
 mod weights;
 
-use bevy::prelude::*;
+use bevy::reflect::{Reflect, std_traits::ReflectDefault};
 
-pub use map::TerrainMap;
+pub use cells::TerrainMap;
 pub use weights::{CellWeights, Weights};
 
 use crate::error::{COSTS, CostError};
@@ -23,86 +23,13 @@ const KINDS: u8 = 64;
 pub struct Terrain(pub u8);
 
 impl Terrain {
-    /// Plain ground, and every [`CostArea`] that names no other kind.
+    /// Plain ground, and every [`CostArea`](crate::CostArea) that names no other kind.
     pub const GROUND: Self = Self(0);
 
     fn checked(self) -> Result<u8, CostError> {
         (self.0 < KINDS)
             .then_some(self.0)
             .ok_or(CostError::InvalidKind(self.0))
-    }
-}
-
-/// Makes the cells under the entity's collider dearer or cheaper to cross. It is also what
-/// [`NavGrid::set_cost`](crate::NavGrid::set_cost) gives a tile, where a plain `f32` will do.
-///
-/// An area covers the tiles under it. Where areas overlap, the highest priority wins, and among equals
-/// the dearest. Like [`Obstacle`](crate::Obstacle), it applies to the colliders of descendants too.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
-#[type_path = "bevy_navgrid::terrain"]
-#[reflect(Component, PartialEq)]
-#[require(Transform)]
-#[non_exhaustive]
-pub struct CostArea {
-    /// The cost of a unit of distance, where plain ground is 1. `None` keeps out every agent whose
-    /// rules give no cost for the kind.
-    pub cost: Option<f32>,
-    /// The kind of terrain.
-    pub kind: Terrain,
-    /// Which area counts where several overlap. Default 0.
-    pub priority: i32,
-}
-
-impl CostArea {
-    /// Ground that costs `cost` for a unit of distance: above 1 for mud, below 1 for a road.
-    pub const fn new(cost: f32) -> Self {
-        Self {
-            cost: Some(cost),
-            kind: Terrain::GROUND,
-            priority: 0,
-        }
-    }
-
-    /// Ground that an agent may enter only if its rules give a cost for `kind`: deep water, or a
-    /// door that takes a key.
-    pub const fn restricted(kind: Terrain) -> Self {
-        Self {
-            cost: None,
-            kind,
-            priority: 0,
-        }
-    }
-
-    /// Names the kind of terrain, so that an agent's rules can override or forbid it.
-    pub const fn with_kind(mut self, kind: Terrain) -> Self {
-        self.kind = kind;
-        self
-    }
-
-    /// Lays the area over those of lower priority, as a bridge over a river.
-    pub const fn with_priority(mut self, priority: i32) -> Self {
-        self.priority = priority;
-        self
-    }
-
-    pub(crate) fn ground(self) -> Result<Ground, CostError> {
-        let kind = self.kind.checked()?;
-        Ok(match self.cost {
-            Some(cost) => Ground {
-                weight: weight(cost)?,
-                mark: kind,
-            },
-            None => Ground {
-                weight: u32::MAX,
-                mark: kind + KINDS,
-            },
-        })
-    }
-}
-
-impl From<f32> for CostArea {
-    fn from(cost: f32) -> Self {
-        Self::new(cost)
     }
 }
 
@@ -143,6 +70,24 @@ impl TerrainRules {
         self.0.push((kind, cost));
         self
     }
+
+    /// The terrain that is closed, and the weight that is set for each kind, or 0. The weights are
+    /// empty if none is set.
+    pub(super) fn compile(&self) -> Result<(Marks, Vec<u32>), CostError> {
+        let (mut closed, mut costs) = (Marks::RESTRICTED, Vec::new());
+        for &(kind, cost) in &self.0 {
+            let kind = kind.checked()?;
+            match cost {
+                Some(cost) => {
+                    costs.resize(KINDS.into(), 0);
+                    costs[usize::from(kind)] = weight(cost)?;
+                    closed.0 &= !Marks::of_kind(kind).0;
+                }
+                None => closed.0 |= Marks::of_kind(kind).0,
+            }
+        }
+        Ok((closed, costs))
+    }
 }
 
 /// The terrain of one cell. The order is that of dearness.
@@ -158,6 +103,16 @@ impl Ground {
         weight: PLAIN,
         mark: 0,
     };
+
+    /// Ground with no cost is restricted.
+    pub fn new(cost: Option<f32>, kind: Terrain) -> Result<Self, CostError> {
+        let kind = kind.checked()?;
+        let (weight, mark) = match cost {
+            Some(cost) => (weight(cost)?, kind),
+            None => (u32::MAX, kind + KINDS),
+        };
+        Ok(Self { weight, mark })
+    }
 }
 
 /// A set of the marks that ground can have.
@@ -165,7 +120,7 @@ impl Ground {
 pub struct Marks(u128);
 
 impl Marks {
-    const RESTRICTED: Self = Self(!0 << KINDS);
+    pub const RESTRICTED: Self = Self(!0 << KINDS);
 
     /// Both marks of a kind.
     fn of_kind(kind: u8) -> Self {

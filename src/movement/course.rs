@@ -2,7 +2,7 @@
 
 use bevy::math::Vec2;
 
-use crate::path::{NavPath, PartialReason, PathStatus};
+use crate::route::PartialReason;
 
 /// What a course leads to. Agents that share a goal gather round it.
 #[derive(Clone, Copy, Debug)]
@@ -28,8 +28,8 @@ pub struct Course<'a> {
     pub is_pending: bool,
     /// Whether it was found on the grid, and so starts at the agent and is clear of obstacles.
     pub is_solved: bool,
-    /// Whether the first segment leads out of an obstacle.
-    pub steps_out: bool,
+    /// Whether the first segment is an escape from a bad start.
+    pub escapes: bool,
     /// Whether the first point comes again after the last.
     pub repeats: bool,
     /// Whether the goal has changed since it was found, so that its end is no arrival.
@@ -54,21 +54,10 @@ impl<'a> Course<'a> {
             },
             is_pending: false,
             is_solved: false,
-            steps_out: false,
+            escapes: false,
             repeats,
             is_outdated: false,
         })
-    }
-
-    pub fn solved(path: &'a NavPath) -> Option<Self> {
-        let mut course = Self::given(path.points(), false)?;
-        (course.is_solved, course.steps_out) = (true, path.steps_out);
-        match path.status() {
-            PathStatus::Pending => course.is_pending = true,
-            PathStatus::Partial(reason) => course.aim.partial = Some(reason),
-            PathStatus::Complete | PathStatus::Failed(_) => {}
-        }
-        Some(course)
     }
 
     /// The waypoint that follows another.

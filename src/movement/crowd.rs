@@ -19,8 +19,7 @@ use bevy::math::Vec2;
 
 pub use member::{Member, Stance};
 
-use crate::movement::{Wall, slide};
-use crate::plugin::grid::NavGrid;
+use super::{Surroundings, Wall, slide};
 use contact::Contact;
 
 /// The gap that agents try to pass at, and within which they touch, as a share of their two radii.
@@ -54,7 +53,7 @@ struct Stride {
 
 /// Works out a step for every member, at a time of the game's clock. No step that it changes leads
 /// into an obstacle.
-pub fn avoid(members: &mut [Member], grid: &NavGrid, seconds: f64) -> Vec<Outcome> {
+pub fn avoid(members: &mut [Member], world: &dyn Surroundings, seconds: f64) -> Vec<Outcome> {
     member::rank(members, seconds);
     let mut outcomes = vec![Outcome::default(); members.len()];
     let mut veers = vec![Vec2::ZERO; members.len()];
@@ -75,7 +74,7 @@ pub fn avoid(members: &mut [Member], grid: &NavGrid, seconds: f64) -> Vec<Outcom
         }
     }
     let mut strides: Vec<Stride> = members.iter().zip(veers).map(Stride::new).collect();
-    resolve(&contacts, members, &mut strides, grid);
+    resolve(&contacts, members, &mut strides, world);
     for (outcome, stride) in outcomes.iter_mut().zip(strides) {
         outcome.step = stride.is_changed.then_some(stride.moved);
     }
@@ -83,7 +82,12 @@ pub fn avoid(members: &mut [Member], grid: &NavGrid, seconds: f64) -> Vec<Outcom
 }
 
 /// Takes the wanted steps, a part at a time, as far as the contacts and the walls allow.
-fn resolve(contacts: &[Contact], members: &[Member], strides: &mut [Stride], grid: &NavGrid) {
+fn resolve(
+    contacts: &[Contact],
+    members: &[Member],
+    strides: &mut [Stride],
+    world: &dyn Surroundings,
+) {
     let parts = contacts.iter().map(|contact| contact.parts(strides));
     let parts = parts.fold(1., f32::max).min(MAX_PARTS).ceil();
     let mut walls = Vec::new();
@@ -106,7 +110,7 @@ fn resolve(contacts: &[Contact], members: &[Member], strides: &mut [Stride], gri
                 break;
             }
             for (stride, member) in strides.iter_mut().zip(members) {
-                stride.confine(member, done as f32 / parts, grid, &mut walls);
+                stride.confine(member, done as f32 / parts, world, &mut walls);
             }
         }
     }
@@ -157,11 +161,17 @@ impl Stride {
     }
 
     /// Holds a changed step to a share of the member's speed, and out of the obstacles.
-    fn confine(&mut self, member: &Member, share: f32, grid: &NavGrid, walls: &mut Vec<Wall>) {
+    fn confine(
+        &mut self,
+        member: &Member,
+        share: f32,
+        world: &dyn Surroundings,
+        walls: &mut Vec<Wall>,
+    ) {
         if self.is_changed {
             let own = self.walls.get_or_insert_with(|| {
                 let first = walls.len();
-                grid.walls_near(member.position, member.clearance, member.max_step, walls);
+                world.walls_near(member.position, &member.clearance, member.max_step, walls);
                 first..walls.len()
             });
             let step = self.moved.clamp_length_max(member.max_step * share);

@@ -2,11 +2,12 @@
 
 use bevy::math::Vec2;
 
+use super::Surroundings;
 use super::course::{Aim, Course, Place};
 use super::stall::Stall;
 use super::walls::{keep_off, slide};
 use crate::geometry::project;
-use crate::plugin::grid::{Clearance, NavGrid};
+use crate::map::Clearance;
 
 /// The least time, in seconds, between two calls for a new path by an agent that has strayed.
 const STRAY_INTERVAL: f32 = 0.25;
@@ -33,13 +34,13 @@ pub struct Gait {
 }
 
 impl Gait {
-    fn fits(&self, point: Vec2, grid: &NavGrid) -> bool {
-        grid.bounds().contains(point) && grid.is_clear(point, point, self.clearance)
+    fn fits(&self, point: Vec2, world: &dyn Surroundings) -> bool {
+        world.fits(point, &self.clearance)
     }
 
     /// How near to a point counts as on it, for a body that physics never places exactly.
-    fn tolerance(&self, grid: &NavGrid) -> f32 {
-        0.05 * (grid.cell_size() + self.clearance.radius)
+    fn tolerance(&self, world: &dyn Surroundings) -> f32 {
+        0.05 * (world.cell_size() + self.clearance.radius)
     }
 
     /// The gap that it leaves to obstacles where there is room. Physics slows a body that grazes one.
@@ -52,8 +53,8 @@ impl Gait {
     }
 
     /// How far the agent or its goal must be moved for that to matter.
-    pub fn slack(&self, grid: &NavGrid) -> f32 {
-        self.clearance.radius.max(grid.cell_size() / 2.)
+    pub fn slack(&self, world: &dyn Surroundings) -> f32 {
+        self.clearance.radius.max(world.cell_size() / 2.)
     }
 }
 
@@ -110,13 +111,19 @@ impl Walker {
     }
 
     /// Takes up a course that is new or has changed.
-    pub fn adopt(&mut self, course: &Course, position: Vec2, gait: &Gait, grid: &NavGrid) {
+    pub fn adopt(
+        &mut self,
+        course: &Course,
+        position: Vec2,
+        gait: &Gait,
+        world: &dyn Surroundings,
+    ) {
         let is_same_start = self.origin.replace(course.points[0]) == Some(course.points[0]);
         if course.is_pending && is_same_start {
             return;
         }
         self.next = usize::from(course.is_solved).min(course.points.len() - 1);
-        if course.steps_out && !gait.fits(position, grid) {
+        if course.escapes && !gait.fits(position, world) {
             self.rest = None;
         }
         let ahead = course.points[self.next..].iter();
@@ -127,6 +134,12 @@ impl Walker {
             // A sharp change of course is taken from a standstill.
             self.speed *= (2. * new.dot(old)).clamp(0., 1.);
         }
+    }
+
+    /// Notes that the target has gone `distance` from the end of the course. Close to its target, an
+    /// agent can't wait for the timer: it would stop short or run past.
+    pub fn lose_target(&mut self, distance: f32) {
+        self.wants_path |= distance > self.remaining / 2.;
     }
 
     /// Stands still for this step.
@@ -164,27 +177,27 @@ impl Walker {
         course: &Course,
         position: Vec2,
         gait: &Gait,
-        grid: &NavGrid,
+        world: &dyn Surroundings,
         seconds: f32,
     ) {
         let gained = (position - self.position).dot(self.intended.normalize_or_zero());
-        let limit = gait.slack(grid).min(self.speed / 4.);
+        let limit = gait.slack(world).min(self.speed / 4.);
         (self.stall).record(self.intended.length(), gained, limit, seconds);
         self.stray_wait -= seconds;
         let has_end = !(course.repeats || course.is_pending || course.is_outdated);
         self.aim = has_end.then_some(course.aim);
 
-        let Some(place) = self.find_place(course, position, gait, grid) else {
+        let Some(place) = self.find_place(course, position, gait, world) else {
             self.remaining = 0.;
             return self.halt(position);
         };
         self.next = place.next;
         self.remaining = (course.remaining(place) - gait.stopping_distance).max(0.);
-        self.review_arrival(course, position, gait, grid);
+        self.review_arrival(course, position, gait, world);
         if self.is_resting() {
             return self.halt(position);
         }
-        let is_near = self.remaining <= gait.tolerance(grid);
+        let is_near = self.remaining <= gait.tolerance(world);
         let is_done =
             self.remaining == 0. || is_near && (self.is_landing || self.stall.seconds > 0.);
         if is_done && !course.repeats {
@@ -198,7 +211,7 @@ impl Walker {
         }
 
         let distance = self.pace(course, gait, seconds);
-        let end = self.step(course, place, distance, gait, grid);
+        let end = self.step(course, place, distance, gait, world);
         (self.position, self.target, self.next) = (position, end.point, end.next);
         (self.is_walking, self.is_jostled) = (distance > 0., false);
         self.wants_path |= self.is_landing && course.is_outdated;
@@ -211,7 +224,7 @@ impl Walker {
         course: &Course,
         point: Vec2,
         gait: &Gait,
-        grid: &NavGrid,
+        world: &dyn Surroundings,
     ) -> Option<Place> {
         let (last, next) = (course.points.len() - 1, self.next);
         let mut place = Place { point, next };
@@ -224,8 +237,8 @@ impl Walker {
             };
             let gap = point.distance(course.points[place.next]);
             let is_crowded = self.is_jostled && gap < CROWDED_WAYPOINT * gait.clearance.radius;
-            let is_blocked = self.stall.seconds > 0. && gap < gait.tolerance(grid);
-            let sees_on = || grid.is_clear(point, course.points[after], gait.clearance);
+            let is_blocked = self.stall.seconds > 0. && gap < gait.tolerance(world);
+            let sees_on = || world.is_clear(point, course.points[after], &gait.clearance);
             let may_skip = is_crowded
                 || course.is_solved && gap < 3. * gait.berth()
                 || course.has_passed(place);
@@ -238,11 +251,17 @@ impl Walker {
     }
 
     /// Sets off again an agent that has arrived, if it or its goal has been moved.
-    fn review_arrival(&mut self, course: &Course, position: Vec2, gait: &Gait, grid: &NavGrid) {
+    fn review_arrival(
+        &mut self,
+        course: &Course,
+        position: Vec2,
+        gait: &Gait,
+        world: &dyn Surroundings,
+    ) {
         let Some(reached) = self.reached.filter(|_| !course.is_pending) else {
             return;
         };
-        let (tolerance, slack) = (gait.tolerance(grid), gait.slack(grid));
+        let (tolerance, slack) = (gait.tolerance(world), gait.slack(world));
         if self.remaining <= tolerance {
             self.reached = Some(course.aim);
         } else if reached.differs(course.aim, tolerance) {
@@ -294,24 +313,26 @@ impl Walker {
         from: Place,
         distance: f32,
         gait: &Gait,
-        grid: &NavGrid,
+        world: &dyn Surroundings,
     ) -> Place {
         let (position, waypoint) = (from.point, course.points[from.next]);
-        let is_clear = |to: Vec2| grid.is_clear(position, to, gait.clearance);
+        let is_clear = |to: Vec2| world.is_clear(position, to, &gait.clearance);
         let segment_start = course.points[from.next.saturating_sub(1)];
         let foot = project(position.into(), segment_start.into(), waypoint.into());
-        let off_course = grid.layout().cells(foot.as_vec2().distance(position));
-        self.is_escaping =
-            course.steps_out && from.next == 1 && off_course < 1. && !gait.fits(position, grid);
+        let off_course = foot.as_vec2().distance(position);
+        self.is_escaping = course.escapes
+            && from.next == 1
+            && off_course < world.cell_size()
+            && !gait.fits(position, world);
 
-        let is_on_course = self.is_escaping || off_course < grid.layout().skin / 2.;
+        let is_on_course = self.is_escaping || off_course < world.drift();
         if course.is_solved && !is_on_course && !is_clear(waypoint) {
             // Sliding gets it round a corner that it only brushes.
             let is_lost = self.stall.seconds > STRAY_INTERVAL
-                || !grid.is_clear(
+                || !world.is_clear(
                     position,
                     waypoint,
-                    Clearance {
+                    &Clearance {
                         radius: gait.clearance.radius / 2.,
                         ..gait.clearance
                     },
@@ -321,7 +342,12 @@ impl Walker {
             }
             self.intended = (waypoint - position).clamp_length_max(distance);
             let mut walls = Vec::new();
-            grid.walls_near(position, gait.clearance, self.intended.length(), &mut walls);
+            world.walls_near(
+                position,
+                &gait.clearance,
+                self.intended.length(),
+                &mut walls,
+            );
             let point = position + slide(self.intended, &walls);
             self.is_landing &= course.after(from.next).is_none();
             return Place { point, ..from };
@@ -340,7 +366,7 @@ impl Walker {
             self.is_landing = false;
         }
         if course.is_solved && !self.is_landing && self.remaining > 4. * gait.berth() {
-            end.point = give_berth(position, end.point, gait, grid).unwrap_or(end.point);
+            end.point = give_berth(position, end.point, gait, world).unwrap_or(end.point);
         }
         self.intended = end.point - position;
         end
@@ -372,12 +398,12 @@ fn round_corner(
 }
 
 /// Turns a step a little away from the obstacles that it would graze.
-fn give_berth(from: Vec2, to: Vec2, gait: &Gait, grid: &NavGrid) -> Option<Vec2> {
+fn give_berth(from: Vec2, to: Vec2, gait: &Gait, world: &dyn Surroundings) -> Option<Vec2> {
     let (berth, length, mut walls) = (gait.berth(), from.distance(to), Vec::new());
     if berth > 0. {
-        grid.walls_near(to, gait.clearance, berth, &mut walls);
+        world.walls_near(to, &gait.clearance, berth, &mut walls);
     }
     let shift = keep_off(&walls, berth).clamp_length_max(length / 2.);
     let turned = from + (to + shift - from).normalize_or_zero() * length;
-    (shift != Vec2::ZERO && grid.is_clear(from, turned, gait.clearance)).then_some(turned)
+    (shift != Vec2::ZERO && world.is_clear(from, turned, &gait.clearance)).then_some(turned)
 }

@@ -1,24 +1,22 @@
-//! The plugin, its settings and the order of its systems.
+//! [`PathfindingPlugin`]: the small plugins that it is made of, and the order of their systems.
 
 use std::time::Duration;
 
+use bevy::app::PluginGroupBuilder;
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
-use bevy_rapier2d::plugin::PhysicsSet;
 
-use super::cuts::{Watched, cut_paths, stop_watching};
-use super::obstacle::{self, Obstacle, sync_obstacles};
-use super::request::{PathRequest, announce_statuses, clean_up, wake_up};
-use super::solve::{Queue, queue_requests, solve_requests};
-use super::stats::{self, PathfindingStats};
-use crate::map::terrain::CostArea;
-use crate::path::NavPath;
-use crate::plugin::grid::{DEFAULT_BOUNDS, DEFAULT_CELL_SIZE, NavGrid};
+use super::following::PathFollowerPlugin;
+use super::grids::{DEFAULT_BOUNDS, DEFAULT_CELL_SIZE, GridPlugin};
+use super::obstacles::NavObstaclePlugin;
+use super::requests::PathRequestPlugin;
 
-/// Builds a [`NavGrid`] from the colliders tagged [`Obstacle`], and answers each [`PathRequest`].
+/// Builds a [`NavGrid`](crate::NavGrid) from the shapes tagged [`Obstacle`](crate::Obstacle), answers
+/// each [`PathRequest`](crate::PathRequest) and moves each [`PathFollower`](crate::PathFollower).
 ///
 /// It needs `MinimalPlugins` and `TransformPlugin`, and draws paths if the app has gizmos. It reads
-/// Rapier's components itself, so Rapier's plugin is needed only for simulating.
+/// colliders itself, so the physics plugin is needed only for simulating. To leave out a part of
+/// it, see [`group`](Self::group).
 ///
 /// Settings that make no grid are logged as an error, and every request then fails with that error.
 #[derive(Clone, Debug)]
@@ -36,6 +34,9 @@ impl Default for PathfindingPlugin {
     }
 }
 
+/// Names the group of small plugins.
+struct PathfindingPlugins(PathfindingPlugin);
+
 impl PathfindingPlugin {
     /// Covers `bounds` with square cells. A passage three cells wider than the agent is always found.
     pub fn new(bounds: Rect, cell_size: f32) -> Self {
@@ -47,7 +48,7 @@ impl PathfindingPlugin {
         }
     }
 
-    /// Sets [`PathfindingSettings::repath_interval`].
+    /// Sets [`PathfindingSettings::repath_interval`](crate::PathfindingSettings::repath_interval).
     pub fn with_repath_interval(mut self, interval: Duration) -> Self {
         self.repath_interval = Some(interval);
         self
@@ -58,27 +59,45 @@ impl PathfindingPlugin {
         self.schedule = schedule.intern();
         self
     }
+
+    /// The small plugins that this one is made of, to add in its place. Any of [`NavObstaclePlugin`],
+    /// [`PathRequestPlugin`], [`PathFollowerPlugin`] and `PathGizmosPlugin` can be disabled.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_navgrid::prelude::*;
+    /// App::new().add_plugins(PathfindingPlugin::default().group().disable::<PathFollowerPlugin>());
+    /// ```
+    pub fn group(self) -> PluginGroupBuilder {
+        PathfindingPlugins(self).build()
+    }
 }
 
-/// Settings that can be changed while the app runs.
-#[derive(Resource, Clone, Debug, PartialEq, Reflect)]
-#[type_path = "bevy_navgrid::ecs::plugin"]
-#[reflect(Resource, Default)]
-pub struct PathfindingSettings {
-    /// How often a path is brought up to date with a moved start or target, or a new shortcut.
-    /// Default one second. Zero means every frame.
-    pub repath_interval: Duration,
-    /// The work after which the remaining requests wait for the next frame. A step is a cell queued
-    /// by a search, or a cast: about 0.1 µs on one thread of a desktop machine. Default 100,000.
-    pub steps_per_frame: u64,
+impl PluginGroup for PathfindingPlugins {
+    fn build(self) -> PluginGroupBuilder {
+        let PathfindingPlugin {
+            bounds,
+            cell_size,
+            repath_interval,
+            schedule,
+        } = self.0;
+        let group = PluginGroupBuilder::start::<Self>()
+            .add(GridPlugin { bounds, cell_size })
+            .add(NavObstaclePlugin)
+            .add(PathRequestPlugin {
+                repath_interval,
+                schedule,
+            })
+            .add(PathFollowerPlugin { schedule });
+        #[cfg(feature = "gizmos")]
+        let group = group.add(super::debug::PathGizmosPlugin);
+        group
+    }
 }
 
-impl Default for PathfindingSettings {
-    fn default() -> Self {
-        Self {
-            repath_interval: Duration::from_secs(1),
-            steps_per_frame: 100_000,
-        }
+impl Plugin for PathfindingPlugin {
+    fn build(&self, app: &mut App) {
+        app.add_plugins(self.clone().group());
     }
 }
 
@@ -87,94 +106,14 @@ impl Default for PathfindingSettings {
 #[non_exhaustive]
 pub enum PathfindingSystems {
     /// Runs in `PostStartup` and `PostUpdate`, after physics and transform propagation. After it,
-    /// the [`NavGrid`] matches the colliders, and each path that they cut is `Pending`.
+    /// the [`NavGrid`](crate::NavGrid) matches the obstacles, and each path that they cut is `Pending`.
     Obstacles,
     /// Runs in `PostUpdate` after `Obstacles`, or in the schedule given to
-    /// [`PathfindingPlugin::in_schedule`]. After it, each [`NavPath`] is answered, as far as the
-    /// frame's budget goes.
+    /// [`PathfindingPlugin::in_schedule`]. After it, each [`NavPath`](crate::NavPath) is answered,
+    /// as far as the frame's budget goes.
     Solve,
-    /// Runs just before Rapier's step, in whichever schedule that is, and so before the other two.
-    /// In an app without Rapier's plugin it runs in the schedule of `Solve`. After it, each
+    /// Runs just before the physics step, in whichever schedule that is, and so before the other two.
+    /// In an app that simulates no physics it runs in the schedule of `Solve`. After it, each
     /// [`PathFollower`](crate::PathFollower) has moved, or has told physics how to move it.
     Follow,
-}
-
-impl Plugin for PathfindingPlugin {
-    fn build(&self, app: &mut App) {
-        use PathfindingSystems::{Obstacles, Solve};
-
-        let grid = app.world_mut().remove_resource::<NavGrid>().map(Ok);
-        let grid = grid.unwrap_or_else(|| NavGrid::new(self.bounds, self.cell_size));
-        let grid = grid.unwrap_or_else(|error| {
-            error!("PathfindingPlugin has no grid: {error}");
-            NavGrid::invalid(error)
-        });
-        let mut settings = app
-            .world_mut()
-            .get_resource_or_init::<PathfindingSettings>();
-        settings.repath_interval = self.repath_interval.unwrap_or(settings.repath_interval);
-
-        app.register_type::<NavGrid>()
-            .register_type::<CostArea>()
-            .register_type::<NavPath>()
-            .register_type::<Obstacle>()
-            .register_type::<PathRequest>()
-            .register_type::<PathfindingSettings>()
-            .register_type::<PathfindingStats>()
-            .add_plugins((obstacle::plugin, stats::plugin))
-            .add_observer(clean_up)
-            .add_observer(wake_up)
-            .add_observer(stop_watching)
-            .insert_resource(Watched::new(&grid))
-            .init_resource::<Queue>()
-            .insert_resource(grid);
-
-        let has_grid = resource_exists::<NavGrid>;
-        for schedule in [PostStartup.intern(), PostUpdate.intern()] {
-            let after_moves = Obstacles
-                .after(TransformSystems::Propagate)
-                .after(PhysicsSet::Writeback);
-            app.configure_sets(schedule, after_moves.run_if(has_grid))
-                .add_systems(
-                    schedule,
-                    (sync_obstacles, cut_paths).chain().in_set(Obstacles),
-                );
-        }
-        let solve = (
-            queue_requests,
-            solve_requests,
-            announce_statuses,
-            stats::measure,
-        )
-            .chain();
-        app.configure_sets(
-            self.schedule,
-            Solve
-                .after(Obstacles)
-                .after(PhysicsSet::Writeback)
-                .run_if(has_grid),
-        )
-        .add_systems(self.schedule, solve.in_set(Solve));
-        if self.schedule != PostUpdate.intern() {
-            // Tiles may be edited before the solver runs, and paths cut after it has.
-            app.add_systems(
-                self.schedule,
-                cut_paths.before(queue_requests).in_set(Solve),
-            )
-            .add_systems(
-                PostUpdate,
-                announce_statuses.after(cut_paths).in_set(Obstacles),
-            );
-        }
-
-        super::follow::plugin(app, self.schedule);
-        #[cfg(feature = "gizmos")]
-        super::gizmos::register(app);
-    }
-
-    /// Bevy's gizmo plugin may have been added after this one.
-    #[cfg(feature = "gizmos")]
-    fn finish(&self, app: &mut App) {
-        super::gizmos::register(app);
-    }
 }

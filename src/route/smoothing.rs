@@ -1,4 +1,4 @@
-//! Pulls a path taut round the obstacles' real shapes.
+//! String pulling: pulls a path taut round the obstacles' real shapes.
 //!
 //! Each bend in turn is replaced by the shortest way between its neighbours, found by casting a ray
 //! as wide as the agent and swinging it past whatever it hits. Only segments that a cast has found
@@ -12,8 +12,7 @@ use std::ops::ControlFlow;
 use bevy::math::DVec2;
 
 use crate::geometry::{Ray, Tangent};
-use crate::map::solids::{Part, Scene};
-use crate::map::terrain::Weights;
+use crate::map::{Caster, Part, Weights};
 
 /// The most that a bend stands off from the arc that it goes round, in cells.
 const MAX_SLACK: f64 = 0.12;
@@ -37,7 +36,7 @@ impl Bend {
 }
 
 pub struct Smoother<'a> {
-    scene: &'a Scene,
+    caster: Caster<'a>,
     weights: Option<&'a Weights<'a>>,
     reach: f64,
     /// The share of the room that moving obstacles ask for which they get.
@@ -48,9 +47,9 @@ pub struct Smoother<'a> {
 }
 
 impl<'a> Smoother<'a> {
-    pub fn new(scene: &'a Scene, weights: Option<&'a Weights<'a>>, reach: f64) -> Self {
+    pub fn new(caster: Caster<'a>, weights: Option<&'a Weights<'a>>, reach: f64) -> Self {
         Self {
-            scene,
+            caster,
             weights,
             reach,
             courtesy: 0.,
@@ -63,7 +62,7 @@ impl<'a> Smoother<'a> {
     pub fn smooth(&mut self, points: &[DVec2]) -> Vec<DVec2> {
         self.courtesy = 0.;
         let mut path = self.tighten(points.iter().copied().map(Bend::loose).collect());
-        if self.scene.has_moving_parts() && self.dodge(&mut path).changed {
+        if self.caster.has_moving_parts() && self.dodge(&mut path).changed {
             self.courtesy = 1.;
             path = self.tighten(path);
         }
@@ -93,9 +92,9 @@ impl<'a> Smoother<'a> {
     /// What a bend goes round, if something is still there.
     fn pivot(&mut self, before: DVec2, at: DVec2, after: DVec2) -> Option<(DVec2, f64)> {
         let side = 1_f64.copysign((after - before).perp_dot(at - before));
-        let near = self.reach + MAX_SLACK + self.scene.layout.skin;
+        let near = self.reach + MAX_SLACK + self.caster.layout.margins.path;
         self.casts += 1;
-        self.scene.along(&Ray::new(at, at), near, |part| {
+        self.caster.along(&Ray::new(at, at), near, |part| {
             let (distance, away) = part.shape.separation(at);
             let is_inside_the_turn = (after - before).perp_dot(away) * side > 0.;
             if !is_inside_the_turn || distance > near + f64::from(part.room) {
@@ -129,7 +128,7 @@ impl<'a> Smoother<'a> {
         let side = 1_f64.copysign(chord.local(bend.at).y);
         if let Some((pivot, radius)) = bend.around
             && radius * side > 0.
-            && chord.local(pivot).y * side + radius.abs() > self.scene.layout.skin / 2.
+            && chord.local(pivot).y * side + radius.abs() > self.caster.layout.margins.drift()
         {
             return false;
         }
@@ -198,7 +197,7 @@ impl<'a> Smoother<'a> {
                     ray.length += overshoot.min(0.6 * ray.end().distance(to));
                     let at = ray.end();
                     if spent + ray.length + at.distance(to) > limit
-                        || !self.scene.layout.contains(at)
+                        || !self.caster.layout.contains(at)
                     {
                         return None;
                     }
@@ -213,9 +212,9 @@ impl<'a> Smoother<'a> {
     /// Of the tangents to all that a ray hits, the one that turns furthest to one side. Breaks if
     /// there is no way past on that side.
     fn widest_hit(&self, ray: &Ray, side: f64, ends: &Ray) -> ControlFlow<(), Option<Tangent>> {
-        let margin = 0.4 * self.scene.layout.skin;
+        let margin = self.caster.layout.margins.overshoot();
         let (mut widest, mut least_cosine) = (None, f64::INFINITY);
-        let stuck = self.scene.along(ray, self.reach, |part| {
+        let stuck = self.caster.along(ray, self.reach, |part| {
             let reach = self.reach + self.room(part, ends.from, ends.end());
             if part.shape.hits(ray, reach) {
                 let Some(tangent) = part.shape.tangent(ray, side, reach + margin) else {
@@ -240,7 +239,7 @@ impl<'a> Smoother<'a> {
         }
         let gap = part.shape.distance(from).min(part.shape.distance(to));
         wanted
-            .min(gap - self.reach - self.scene.layout.skin)
+            .min(gap - self.reach - self.caster.layout.margins.path)
             .max(0.)
     }
 }

@@ -2,9 +2,9 @@
 
 use bevy::math::{DVec2, IRect, IVec2};
 
-use super::{Planner, crosses_wall};
+use super::Planner;
 use crate::geometry::bits::each_in;
-use crate::geometry::{Ray, center};
+use crate::geometry::center;
 use crate::search::CellPath;
 
 /// How many cells away from a position its cell is looked for: at first, and in a narrow nook.
@@ -19,11 +19,11 @@ fn nearest_first(mut cells: Vec<IVec2>, point: DVec2) -> Vec<IVec2> {
 impl Planner<'_> {
     /// The free cells within `window` cells of a point: its own, and then the nearest first.
     fn around(&self, point: DVec2, window: i32) -> impl Iterator<Item = IVec2> {
-        let own = self.scene.layout.cell_at(point);
+        let own = self.caster.layout.cell_at(point);
         // Most points get no further than their own cell, so the rest are listed only on demand.
         let others = std::iter::once(()).flat_map(move |()| {
             let min = (own - window).max(IVec2::ZERO);
-            let max = (own + window + 1).min(self.scene.layout.size);
+            let max = (own + window + 1).min(self.caster.layout.size);
             let free = each_in(IRect { min, max }).filter(|&c| c != own && self.layer.is_open(c));
             nearest_first(free.collect(), point)
         });
@@ -45,17 +45,6 @@ impl Planner<'_> {
             .map(center)
     }
 
-    /// The nearest free centre that a start on closed terrain can go straight to.
-    pub fn off_closed_ground(&self, start: DVec2, starts_clear: bool) -> Option<DVec2> {
-        let mut centers = self
-            .closest_centers(start)
-            .chain(self.around(start, WINDOWS[1]).map(center));
-        centers.find(|&end| match starts_clear {
-            true => self.scene.is_clear(start, end, self.reach),
-            false => !crosses_wall(self.scene, &Ray::new(start, end)),
-        })
-    }
-
     /// The nearest free cell that can be seen from a point.
     pub fn snap(&self, point: DVec2) -> Option<IVec2> {
         let mut cells = WINDOWS.iter().flat_map(|&size| self.around(point, size));
@@ -75,6 +64,11 @@ impl Planner<'_> {
 
     pub fn connects(&self, a: IVec2, b: IVec2) -> bool {
         self.layer.region(a) == self.layer.region(b)
+    }
+
+    /// Whether a cell is free, and connected to a free one.
+    pub fn leads_to(&self, from: IVec2, to: IVec2) -> bool {
+        self.layer.is_open(to) && self.connects(from, to)
     }
 
     /// A cell for each of two points, such that the cells are connected.

@@ -59,7 +59,7 @@ impl Planner<'_> {
         }
         let old_end = rest[rest.len() - 1];
         let was_complete = earlier.route.shortfall.is_none();
-        let mut updated = match (was_complete, self.options.smooth) {
+        let mut updated = match (was_complete, self.smooth) {
             (true, true) if earlier.same_goal => self.update(&rest, old_end, goal, is_unchanged),
             (true, true) => self.update(&rest, self.target(old_end, goal), goal, false),
             (true, false) if is_unchanged => Some(self.carry_over(&earlier.route, rest.clone())),
@@ -70,7 +70,7 @@ impl Planner<'_> {
         }
 
         let fresh = self.plan(from, goal);
-        if !was_complete && self.options.smooth && earlier.route.shortfall == fresh.shortfall {
+        if !was_complete && self.smooth && earlier.route.shortfall == fresh.shortfall {
             let route = self.update(&rest, fresh.points[fresh.points.len() - 1], goal, false);
             updated = route.map(|route| Route {
                 shortfall: fresh.shortfall,
@@ -101,7 +101,9 @@ impl Planner<'_> {
         let (segment, foot) = nearest_segment(points, from)?;
         let (mut rest, off) = (Vec::with_capacity(points.len() + 2), foot.distance(from));
         rest.push(from);
-        if off > self.scene.layout.skin / 10. && !self.is_clear(from, points[segment + 1]) {
+        if off > self.caster.layout.margins.reused_drift()
+            && !self.is_clear(from, points[segment + 1])
+        {
             rest.push(self.is_clear(from, foot).then_some(foot)?);
         }
         rest.extend(&points[segment + 1..]);

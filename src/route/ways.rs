@@ -4,12 +4,7 @@ use bevy::math::{DVec2, IVec2};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Goal, Planner};
-use crate::geometry::{Ray, center};
-
-/// How far, in cells, beyond its own reach an agent in a narrow gap looks for the gap's walls.
-const GAP: f64 = 2.;
-/// How far apart, in cells, the points along such a gap are that are tried as a way out.
-const STRIDE: f64 = 8.;
+use crate::geometry::center;
 
 /// The cells between which a search for one goal can run.
 struct Ends {
@@ -24,17 +19,16 @@ impl Planner<'_> {
     pub(super) fn target(&self, from: DVec2, goal: &Goal) -> DVec2 {
         match &goal.zone {
             Some(zone) if zone.contains(from) => from,
-            Some(zone) => zone.entry(from, self.scene.layout.skin),
-            None => goal.point,
+            Some(zone) => zone.entry(from, self.caster.layout.margins.path),
+            None => goal.spot.at,
         }
     }
 
     /// Where to go straight to, if the goal needs no cells to reach.
     fn in_sight(&self, from: DVec2, goal: &Goal) -> Option<DVec2> {
         let target = self.target(from, goal);
-        let can_go = || {
-            self.options.smooth && self.scene.layout.contains(target) && self.is_clear(from, target)
-        };
+        let can_go =
+            || self.smooth && self.caster.layout.contains(target) && self.is_clear(from, target);
         (target == from || can_go()).then_some(target)
     }
 
@@ -137,9 +131,7 @@ impl Planner<'_> {
 
     /// The way to the reachable cell centre that is closest to `point`.
     pub(super) fn approach(&self, from: DVec2, point: DVec2) -> Vec<DVec2> {
-        let starts = [from].into_iter().chain(self.ways_out(from));
-        let snaps = starts.flat_map(|at| self.snaps(at).into_iter().map(move |cell| (at, cell)));
-        let ends = snaps.map(|(at, start)| {
+        let ends = self.ways_onto_cells(from).map(|(at, start)| {
             let closest = self.layer.closest(Some(self.layer.region(start)), point);
             let gaps = closest.iter().map(|&cell| center(cell).distance(point));
             (gaps.fold(f64::INFINITY, f64::min), at, start, closest)
@@ -160,28 +152,9 @@ impl Planner<'_> {
         way.unwrap_or(vec![from, from])
     }
 
-    /// For a point that sees no free cell, the nearest points that do, straight along the walls round
-    /// it. A clear line can take an agent deep into a gap that is too narrow for the cells.
-    fn ways_out(&self, from: DVec2) -> Vec<DVec2> {
-        if self.snap(from).is_some() {
-            return Vec::new();
-        }
-        let mut directions: Vec<DVec2> = Vec::new();
-        self.scene
-            .each_hit(&Ray::new(from, from), self.reach + GAP, |part| {
-                let along = part.shape.separation(from).1.perp();
-                if directions.len() < 16 && directions.iter().all(|known| known.dot(along) < 0.9999)
-                {
-                    directions.extend([along, -along]);
-                }
-            });
-        let way_out = |direction: DVec2| {
-            let steps = (1..).map(|step| from + direction * STRIDE * f64::from(step));
-            let clear = |&at: &DVec2| {
-                self.scene.layout.contains(at) && self.is_clear(at - direction * STRIDE, at)
-            };
-            steps.take_while(clear).find(|&at| self.snap(at).is_some())
-        };
-        directions.into_iter().filter_map(way_out).collect()
+    /// Each cell that an agent can start a search from, with the point that it gets there by.
+    pub(super) fn ways_onto_cells(&self, from: DVec2) -> impl Iterator<Item = (DVec2, IVec2)> {
+        let points = [from].into_iter().chain(self.ways_out(from));
+        points.flat_map(|at| self.snaps(at).into_iter().map(move |cell| (at, cell)))
     }
 }

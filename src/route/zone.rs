@@ -2,13 +2,12 @@
 
 use bevy::math::{DVec2, IVec2};
 
-use super::Planner;
-use crate::geometry::{Convex, Ray, Silhouette, center, centers};
+use super::{Goal, Planner};
+use crate::geometry::{Convex, FAR_OUTSIDE, Placed, Ray, Silhouette, Spot, center, centers};
 
 /// A band this many cells wide can't be crossed without stepping on a cell in it.
 const RING: f64 = 1.5;
 
-#[derive(Clone, PartialEq)]
 pub struct Zone {
     /// The target: a point, or the parts of its collider.
     pub parts: Vec<Convex>,
@@ -27,17 +26,17 @@ impl Zone {
     }
 
     /// The point of the zone that is nearest to `point`.
-    pub fn entry(&self, point: DVec2, skin: f64) -> DVec2 {
+    pub fn entry(&self, point: DVec2, margin: f64) -> DVec2 {
         let (distance, away) = self.nearest(point);
-        point - away * (distance - (self.range - skin).max(0.)).max(0.)
+        point - away * (distance - (self.range - margin).max(0.)).max(0.)
     }
 
     /// Cuts a path off where it first comes within range.
-    pub fn trim(&self, points: &mut Vec<DVec2>, skin: f64) {
+    pub fn trim(&self, points: &mut Vec<DVec2>, margin: f64) {
         for index in 1..points.len() {
             let segment = Ray::new(points[index - 1], points[index]);
             let spans =
-                (self.parts.iter()).filter_map(|p| p.span(&segment, (self.range - skin).max(0.)));
+                (self.parts.iter()).filter_map(|p| p.span(&segment, (self.range - margin).max(0.)));
             let ahead = spans.filter(|&(enter, exit)| enter <= segment.length && exit >= 0.);
             if let Some(enter) = ahead.map(|(enter, _)| enter.max(0.)).reduce(f64::min) {
                 points.truncate(index);
@@ -48,20 +47,42 @@ impl Zone {
 }
 
 impl Planner<'_> {
+    /// A point to get to or, with a range of zero or more, the ground within that of the point or of
+    /// a target's shape.
+    pub fn goal(&self, spot: Spot, range: Option<f32>, target: Option<&Placed>) -> Goal {
+        let layout = self.caster.layout;
+        let zone = range.map(|range| {
+            let range = layout.cells(range).min(2. * FAR_OUTSIDE);
+            let parts = target.and_then(|target| Some(target.parts(layout).ok()?.convex));
+            match parts.filter(|parts| !parts.is_empty()) {
+                Some(parts) => Zone {
+                    parts,
+                    range: range.max(self.radius + layout.margins.touching),
+                },
+                None => Zone {
+                    parts: vec![Convex::new([spot.at], 0.)],
+                    range,
+                },
+            }
+        });
+        let zone = zone.filter(|zone| zone.range > layout.margins.path);
+        Goal { spot, zone }
+    }
+
     /// The cells at which a search from `from` for a zone ends: those just inside it, or if none of
     /// them can be reached, those that are a clear step from it. A zone that is small or hugs a solid
     /// target may hold no free cell at all.
     pub fn zone_cells(&self, from: DVec2, zone: &Zone) -> Vec<IVec2> {
-        let layout = &self.scene.layout;
-        let mut cells = self.ring(zone, zone.range - RING, zone.range - layout.skin);
+        let layout = &self.caster.layout;
+        let mut cells = self.ring(zone, zone.range - RING, zone.range - layout.margins.path);
         let starts = self.snap(from);
         if !starts.is_some_and(|start| cells.iter().any(|&cell| self.connects(start, cell))) {
             let outer = zone.range.max(self.layer.barriers.reach) + RING;
             cells.extend(
-                self.ring(zone, zone.range - layout.skin, outer)
+                self.ring(zone, zone.range - layout.margins.path, outer)
                     .into_iter()
                     .filter(|&cell| {
-                        let entry = zone.entry(center(cell), layout.skin);
+                        let entry = zone.entry(center(cell), layout.margins.path);
                         layout.contains(entry) && self.is_clear(center(cell), entry)
                     }),
             );
@@ -78,7 +99,7 @@ impl Planner<'_> {
     fn ring(&self, zone: &Zone, inner: f64, outer: f64) -> Vec<IVec2> {
         let mut cells = Vec::new();
         for part in &zone.parts {
-            let area = part.bounds().grow(outer).cells(self.scene.layout.size);
+            let area = part.bounds().grow(outer).cells(self.caster.layout.size);
             let [outside, hole] =
                 [outer, inner.max(0.)].map(|reach| Silhouette::new(part, reach, |p| p));
             for y in area.min.y..area.max.y {

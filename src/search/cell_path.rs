@@ -2,6 +2,8 @@
 
 use bevy::math::IVec2;
 
+use crate::geometry::length;
+
 /// A path from cell to cell, as found by [`NavGrid::find_cell_path`](crate::NavGrid::find_cell_path).
 #[derive(Clone, Debug, PartialEq)]
 pub struct CellPath {
@@ -56,11 +58,7 @@ impl CellPath {
 
     /// The length in cells: 1 for a straight step and √2 for a diagonal one.
     pub fn length(&self) -> f32 {
-        let segments = self
-            .corners
-            .windows(2)
-            .map(|segment| (segment[1] - segment[0]).as_dvec2().length());
-        segments.fold(0., |sum, segment| sum + segment) as f32
+        length(&self.corners) as f32
     }
 
     /// The length in cells, with each step multiplied by the mean cost of its two cells.

@@ -1,8 +1,8 @@
-//! The distance field: costs spread from cell to cell, cheapest first.
+//! Dijkstra's algorithm from cell to cell, on Dial's buckets. With a goal to lean to, it is A*.
 //!
 //! It answers every question about many cells at once, and stands in for jump points on ground so
-//! uneven that there is nothing to jump over. Cells wait in a ring of buckets, each a narrow band of
-//! cost. Within a band they go in any order, and one that is reached more cheaply goes again.
+//! uneven that there is nothing to jump over. The buckets are a ring, and each is a narrow band of
+//! cost. Within a band cells go in any order, and one that is reached more cheaply goes again.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;

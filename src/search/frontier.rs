@@ -1,4 +1,4 @@
-//! The working memory of a best-first search. Each thread keeps one from search to search.
+//! The open and closed lists of A*. Each thread keeps one from search to search.
 
 use std::cell::RefCell;
 use std::cmp::Reverse;

@@ -88,7 +88,7 @@ impl Goals {
         (goal.y == lane).then_some((goal.x - from) * sign)
     }
 
-    /// A lower bound on the cost from a cell to the nearest goal.
+    /// A lower bound on the cost from a cell to the nearest goal: the octile or Manhattan distance.
     #[inline(always)]
     pub fn distance(&self, cell: IVec2) -> u64 {
         let to_box = self

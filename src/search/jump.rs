@@ -1,4 +1,4 @@
-//! A* over jump points.
+//! Jump point search (JPS), with block-based scanning.
 //!
 //! Of the many equally short ways between two cells, only the one that *sweeps* first and then runs
 //! straight is followed. A sweep is diagonal with eight neighbours and vertical with four. Cells are
@@ -11,7 +11,7 @@ use super::frontier::{Frontier, Node};
 use super::landmarks::Bearing;
 use super::{CellGraph, CellPath, DIAGONAL, Goals, Neighbors, STRAIGHT, StepCosts, in_cells};
 use crate::geometry::bits::scan;
-use crate::map::layer::Layer;
+use crate::map::Layer;
 
 /// How far past the search's bound a sweep goes before it is put off.
 const STRAY: u64 = 4 * STRAIGHT;

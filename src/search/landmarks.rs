@@ -1,8 +1,9 @@
-//! Precomputed distances that steer the search.
+//! ALT: lower bounds for A* from landmarks and the triangle inequality.
 //!
 //! If a landmark is 100 from one cell and 30 from another, the two are at least 70 apart, which
-//! says far more than the straight line does where there are walls between. The bound stays true
-//! while obstacles are only added and ground only gets dearer.
+//! says far more than the straight line does where there are walls between. Distances are stored
+//! only for the subgoals, which are called corners here. The bound stays true while obstacles are
+//! only added and ground only gets dearer.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -15,7 +16,7 @@ use petgraph::unionfind::UnionFind;
 use super::subgoals::{Neighborhood, Subgoals};
 use super::{Goals, StepCosts};
 use crate::geometry::bits::Bits;
-use crate::map::terrain::{PLAIN, TerrainMap};
+use crate::map::{PLAIN, TerrainMap};
 
 /// Landmarks in each connected region, in groups of four.
 const GROUPS: usize = 4;
@@ -84,7 +85,7 @@ impl Pace {
     }
 }
 
-/// The corner graph, as each corner's range in one list of neighbours and costs.
+/// The subgoal graph, as each corner's range in one list of neighbours and costs.
 struct SubgoalGraph {
     starts: Vec<usize>,
     edges: Vec<(u32, u32)>,
@@ -147,7 +148,7 @@ impl Landmarks {
         }
         let regions = roots;
 
-        // Each landmark is the corner of its region that is furthest from those before it.
+        // Farthest-point selection: each landmark is the corner of its region that is furthest from those before it.
         let mut table = Vec::with_capacity(cells.len());
         for _ in &cells {
             table.push(Distances::FAR);

@@ -1,7 +1,7 @@
 //! What steps cost. The searches are compiled once for plain ground and once for terrain.
 
 use crate::geometry::bits::Bits;
-use crate::map::terrain::{CellWeights, PLAIN, Weights};
+use crate::map::{CellWeights, PLAIN, Weights};
 
 pub trait StepCosts<'a>: Copy {
     /// What [`pair`](Self::pair) gives for two cells of plain ground.

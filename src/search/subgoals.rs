@@ -1,5 +1,6 @@
-//! The graph of the cells at which a cheapest path may have to turn: those that lie diagonally off a
-//! convex corner of a wall and, with terrain, those that border on other ground.
+//! The simple subgoal graph. Its subgoals, or corners, are the cells at which a cheapest path may have
+//! to turn: those diagonally off a convex corner of a wall and, with terrain, those that border on
+//! other ground. Its edges join the corners that are directly reachable from each other.
 //!
 //! Distances on this small graph are the same as those on the grid.
 

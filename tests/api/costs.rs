@@ -367,3 +367,28 @@ fn a_step_off_closed_ground_is_redone_when_that_ground_opens() {
         PathStatus::Partial(PartialReason::SealedOff)
     );
 }
+
+#[test]
+fn an_agent_leaves_a_lake_on_the_side_that_no_wall_shuts() {
+    for (width, angle) in [(120., 0.), (400., 0.), (120., 2.)] {
+        let (mut grid, turned) = (
+            NavGrid::default(),
+            Transform::from_rotation(Quat::from_rotation_z(angle)),
+        );
+        let lake = turned * at(Vec2::X * width / 2.);
+        grid.add_cost_area(
+            &Collider::cuboid(width / 2., 2000.),
+            lake,
+            CostArea::restricted(WATER),
+        )
+        .unwrap();
+        grid.add_obstacle(&Collider::cuboid(0.5, 2000.), turned)
+            .unwrap();
+        let [start, goal] = [20., 600.].map(|x| Vec2::from_angle(angle) * x);
+        let path = grid.find_path(start, goal, 4.).unwrap();
+        assert!(
+            path.status() == PathStatus::Complete && path.length() < 590.,
+            "{path:?}"
+        );
+    }
+}

@@ -80,3 +80,52 @@ fn an_app_without_gizmos_gets_none() {
     assert_eq!(app.path(agent).status(), PathStatus::Complete);
     assert!(!app.world().contains_resource::<GizmoConfigStore>());
 }
+
+#[test]
+fn drawing_can_be_left_out() {
+    let app = app_of((
+        gizmo_plugins(),
+        plugin().group().disable::<PathGizmosPlugin>(),
+    ));
+    assert!(
+        app.world()
+            .resource::<GizmoConfigStore>()
+            .get_config_dyn(&TypeId::of::<PathGizmos>())
+            .is_none()
+    );
+}
+
+#[test]
+fn cells_are_drawn_where_a_camera_sees_the_ground() {
+    let perspective = Mat4::perspective_infinite_reverse_rh(2. * 0.1_f32.atan(), 1., 0.1);
+    let orthographic = Mat4::orthographic_rh(-100., 100., -100., 100., 1000., -1000.);
+    let along_the_ground = Transform::from_xyz(0., 0., 10.1).looking_to(Vec3::Y, Vec3::Z);
+    for (clip_from_view, transform, seen) in [
+        (
+            orthographic,
+            xy(2., 2.),
+            Rect::new(-100., -100., 105., 105.),
+        ),
+        (
+            perspective,
+            Transform::from_xyz(2., 2., 1000.),
+            Rect::new(-100., -100., 105., 105.),
+        ),
+        (
+            perspective,
+            along_the_ground,
+            Rect::new(-250., 100., 250., 250.),
+        ),
+    ] {
+        let mut app = app_of((gizmo_plugins(), plugin()));
+        configure(&mut app, |_, gizmos| gizmos.grid = Some(GREEN));
+        let mut camera = Camera::default();
+        camera.computed.clip_from_view = clip_from_view;
+        app.spawn((camera, transform));
+        let points = drawn(&mut app, GREEN).into_iter();
+        assert_eq!(
+            points.fold(Rect::EMPTY, |it, point| it.union_point(point)),
+            seen
+        );
+    }
+}

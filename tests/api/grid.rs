@@ -178,7 +178,7 @@ fn queries_are_refused_until_the_grid_has_seen_the_colliders() {
     let (refused, detour) = (Err(PathError::NotBuilt), Ok(true));
     assert_eq!(
         app.world().resource::<Answers>().0,
-        [refused, detour, detour, refused, detour]
+        [refused, detour, detour, detour, detour]
     );
 }
 

@@ -1,52 +1,59 @@
 //! Applies random changes to a world, one a frame. After each, the grid must equal a fresh build, and
-//! every path that is not pending must be clear of every collider and of closed ground.
+//! every path that is not pending must be clear of every shape and of closed ground.
 //!
 //! `NAVGRID_STEPS` sets the number of changes. Each run of 500 has a world and a seed of its own, and
 //! `NAVGRID_SEED` sets the first seed.
 
 mod changes;
 mod expected;
+mod physics;
 
 use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
-use crate::support::app::{TestApp, app_of, physics};
+use crate::support::app::TestApp;
+use crate::support::backend::for_each_backend;
 use crate::support::judge::{Wall, assert_clear, assert_same_cells, cells, clearance};
 use crate::support::process::number_from_env;
 use crate::support::random::cell_in;
 use crate::support::reference::integrate;
 use changes::Model;
 use expected::{Builder, roles, walls};
+use physics::Physics;
 
 const STEPS_PER_WORLD: u64 = 500;
-/// The radii for which the cells are compared.
-const RADII: [f32; 3] = [0., 4., 13.];
 
-#[test]
-fn the_grid_and_the_paths_follow_any_sequence_of_changes() {
-    let worlds = (number_from_env("NAVGRID_STEPS").unwrap_or(6000)).div_ceil(STEPS_PER_WORLD);
+for_each_backend!(the_grid_and_the_paths_follow_any_sequence_of_changes);
+
+/// The agents for which the cells are compared.
+fn agents() -> [PathOptions; 3] {
+    let [point, small, large] = [0., 4., 13.].map(PathOptions::from);
+    [point, small.ignoring(ObstacleKind(1)), large]
+}
+
+fn the_grid_and_the_paths_follow_any_sequence_of_changes<P: Physics>() {
+    let worlds = (number_from_env("NAVGRID_STEPS").unwrap_or(4000)).div_ceil(STEPS_PER_WORLD);
     let first = number_from_env("NAVGRID_SEED").unwrap_or(0);
     let (mut builder, mut detours) = (Builder::new(), 0);
     for seed in first..first + worlds {
-        let mut model = Model::new(app_for(seed), Rng::with_seed(seed));
+        let mut model = Model::<P>::new(app_for::<P>(seed), Rng::with_seed(seed));
         for step in 0..STEPS_PER_WORLD {
             let change = model.change();
             model.app.update();
 
             let context = format!("seed {seed}, step {step}, after {change}");
             let (world, grid) = (model.app.world(), model.app.grid());
-            let roles = roles(world, &model.things);
-            let fresh = builder.build(world, &roles, &model.tiles);
-            assert_same_cells(grid, fresh, &RADII, &context);
+            let roles = roles::<P>(world, &model.things);
+            let fresh = builder.build::<P>(world, &roles, &model.tiles);
+            assert_same_cells(grid, fresh, &agents(), &context);
             let same_cost = |cell: IVec2| grid.cost(cell, 0.) == fresh.cost(cell, 0.);
             assert!(cells(grid).all(same_cost), "{context}");
             assert_same_search(grid, fresh, &mut model.rng, &context);
-            let walls = walls(world, &roles);
-            for &(agent, radius) in &model.agents {
-                let path = model.app.path(agent);
-                assert_path_is_clear(path, radius, &walls, grid, &context);
+            for (agent, options) in &model.agents {
+                let (path, walls) = (model.app.path(*agent), walls(grid, &roles, options));
+                assert_path_is_clear::<P>(path, options.radius, &walls, grid, &context);
                 detours += u64::from(path.points().len() > 2);
             }
         }
@@ -59,17 +66,14 @@ fn the_grid_and_the_paths_follow_any_sequence_of_changes() {
 }
 
 /// Takes the schedules for physics and for solving in turn.
-fn app_for(seed: u64) -> App {
+fn app_for<P: Physics>(seed: u64) -> App {
     let plugin = PathfindingPlugin::default();
-    let mut app = match seed % 4 {
-        0 => app_of((plugin, physics())),
-        1 => app_of((plugin, physics().in_fixed_schedule())),
-        2 => app_of((plugin.in_schedule(Update), physics())),
-        _ => app_of((
-            plugin.in_schedule(FixedUpdate),
-            physics().in_fixed_schedule(),
-        )),
+    let plugin = match seed % 4 {
+        0 | 1 => plugin,
+        2 => plugin.in_schedule(Update),
+        _ => plugin.in_schedule(FixedUpdate),
     };
+    let mut app = P::app(plugin, seed % 2 == 1);
     run_on_this_thread(&mut app);
     app
 }
@@ -84,15 +88,15 @@ pub fn run_on_this_thread(app: &mut App) {
 /// Stale regions or landmarks leave the cells right, and show only in a search.
 fn assert_same_search(grid: &NavGrid, fresh: &NavGrid, rng: &mut Rng, context: &str) {
     let (start, goal) = (cell_in(rng, grid), cell_in(rng, grid));
-    let radius = RADII[rng.usize(..RADII.len())];
-    let cost = |grid: &NavGrid| grid.find_cell_path(start, goal, radius).map(|p| p.cost());
+    let agent = rng.choice(agents()).unwrap();
+    let cost = |grid: &NavGrid| grid.find_cell_path(start, goal, &agent).map(|p| p.cost());
     match (cost(grid), cost(fresh)) {
         (Ok(kept), Ok(new)) => assert!((kept - new).abs() < 1e-3, "{context}: {kept}, not {new}"),
         (kept, new) => assert_eq!(kept, new, "{context}"),
     }
 }
 
-fn assert_path_is_clear(
+fn assert_path_is_clear<P: Physics>(
     path: &NavPath,
     radius: f32,
     walls: &[Wall],
@@ -102,7 +106,7 @@ fn assert_path_is_clear(
     if matches!(path.status(), PathStatus::Pending | PathStatus::Failed(_)) {
         return;
     }
-    let (points, skin) = (path.points(), 0.01 * grid.cell_size());
+    let (points, skin) = (path.points(), P::SLACK * grid.cell_size());
     let gap = clearance(walls, points[0], points[0]);
     let is_on_open_ground = grid
         .world_to_cell(points[0])

@@ -7,9 +7,17 @@ use bevy_navgrid::prelude::*;
 use bevy_rapier2d::prelude::Collider;
 use fastrand::Rng;
 
-use crate::support::app::{TestApp, app_with, at};
+use crate::support::app::{TestApp, at};
+use crate::support::backend::{Backend, for_each_backend};
 use crate::support::judge::{Wall, assert_clear, clearance};
 use crate::support::random::{self, between, point_in};
+
+for_each_backend!(
+    paths_are_clear_of_every_collider,
+    a_passage_three_cells_wider_than_the_agent_is_found,
+    a_corridor_of_one_tile_passes_an_agent_95_percent_as_wide,
+    smoothed_paths_are_taut_and_never_longer,
+);
 
 /// Bounds that are off centre and no whole number of cells, and a cell size.
 fn layout(rng: &mut Rng) -> (Rect, f32) {
@@ -22,16 +30,15 @@ fn radius(rng: &mut Rng) -> f32 {
     [0., between(rng, 0., 4.), between(rng, 0., 20.)][rng.usize(..3)]
 }
 
-fn grid_of(bounds: Rect, cell: f32, walls: &[Wall]) -> NavGrid {
+fn grid_of<B: Backend>(bounds: Rect, cell: f32, walls: &[Wall]) -> NavGrid {
     let mut grid = NavGrid::new(bounds, cell).unwrap();
-    for wall in walls {
-        grid.add_obstacle(&wall.collider, wall.transform()).unwrap();
+    for (shape, transform) in walls.iter().flat_map(B::shapes) {
+        grid.add_obstacle(&shape, transform).unwrap();
     }
     grid
 }
 
-#[test]
-fn paths_are_clear_of_every_collider() {
+fn paths_are_clear_of_every_collider<B: Backend>() {
     let mut complete = 0;
     for seed in 0..60 {
         let rng = &mut Rng::with_seed(seed);
@@ -39,9 +46,9 @@ fn paths_are_clear_of_every_collider() {
         let walls: Vec<Wall> = (0..rng.u32(5..70))
             .map(|_| random::wall(rng, bounds, 50.))
             .collect();
-        let mut app = app_with(PathfindingPlugin::new(bounds, cell));
-        for wall in &walls {
-            app.spawn((Obstacle, wall.collider.clone(), wall.transform()));
+        let mut app = B::app(PathfindingPlugin::new(bounds, cell), false);
+        for shape in walls.iter().flat_map(B::shapes) {
+            app.spawn((Obstacle, shape));
         }
         let agents: Vec<(Entity, Vec2, Vec2, f32)> = (0..60)
             .map(|_| {
@@ -101,8 +108,7 @@ fn paths_are_clear_of_every_collider() {
     assert!(complete > 2000, "{complete}");
 }
 
-#[test]
-fn a_passage_three_cells_wider_than_the_agent_is_found() {
+fn a_passage_three_cells_wider_than_the_agent_is_found<B: Backend>() {
     for seed in 0..150 {
         let rng = &mut Rng::with_seed(seed);
         let (bounds, cell) = layout(rng);
@@ -139,7 +145,7 @@ fn a_passage_three_cells_wider_than_the_agent_is_found() {
             }
         }
         walls.retain(|wall| gap(wall) >= half_width);
-        let grid = grid_of(bounds, cell, &walls);
+        let grid = grid_of::<B>(bounds, cell, &walls);
         for smooth in [false, true] {
             let options = PathOptions {
                 smooth,
@@ -152,8 +158,7 @@ fn a_passage_three_cells_wider_than_the_agent_is_found() {
     }
 }
 
-#[test]
-fn a_corridor_of_one_tile_passes_an_agent_95_percent_as_wide() {
+fn a_corridor_of_one_tile_passes_an_agent_95_percent_as_wide<B: Backend>() {
     let mut found = 0;
     for seed in 0..40 {
         let rng = &mut Rng::with_seed(seed);
@@ -168,7 +173,7 @@ fn a_corridor_of_one_tile_passes_an_agent_95_percent_as_wide() {
                 angle: rng.u32(..4) as f32 * TAU / 4.,
             })
             .collect();
-        let colliders = grid_of(tiles.bounds(), cell, &walls);
+        let colliders = grid_of::<B>(tiles.bounds(), cell, &walls);
         for _ in 0..10 {
             let ends = [(); 2].map(|()| random::cell_in(rng, &tiles));
             if tiles.find_cell_path(ends[0], ends[1], 0.).is_err() {
@@ -215,8 +220,7 @@ fn assert_taut(walls: &[Wall], path: &NavPath, radius: f32, cell: f32, context: 
     }
 }
 
-#[test]
-fn smoothed_paths_are_taut_and_never_longer() {
+fn smoothed_paths_are_taut_and_never_longer<B: Backend>() {
     let mut bends = 0;
     for seed in 0..150 {
         let rng = &mut Rng::with_seed(seed);
@@ -224,7 +228,7 @@ fn smoothed_paths_are_taut_and_never_longer() {
         let walls: Vec<Wall> = (0..rng.u32(5..70))
             .map(|_| random::wall(rng, bounds, 50.))
             .collect();
-        let grid = grid_of(bounds, cell, &walls);
+        let grid = grid_of::<B>(bounds, cell, &walls);
         for _ in 0..30 {
             let (start, goal, radius) = (point_in(rng, bounds), point_in(rng, bounds), radius(rng));
             if grid.fits(start, radius + 0.01 * cell) {

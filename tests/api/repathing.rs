@@ -371,3 +371,25 @@ fn agents_that_repath_in_every_frame_do_not_starve_another() {
     }
     assert_eq!(app.path(late).status(), PathStatus::Complete);
 }
+
+#[test]
+fn a_moving_obstacle_gets_the_same_room_at_any_frame_rate() {
+    let rooms = [10_u16, 60, 240].map(|rate| {
+        let mut app = app();
+        let frame = Duration::from_secs(1) / rate.into();
+        app.insert_resource(bevy::time::TimeUpdateStrategy::ManualDuration(frame));
+        let wall = app.spawn(barrier(-150., -30.));
+        for _ in 0..rate {
+            app.transform_mut(wall).translation.y += 30. / f32::from(rate);
+            app.update();
+        }
+        let path = app
+            .grid()
+            .find_path(vec2(-100., -50.), vec2(100., -50.), 0.)
+            .unwrap();
+        path.points().iter().map(|point| point.y).fold(0., f32::max)
+    });
+    for room in rooms {
+        assert_within(room, 0.4 * 30., 1.);
+    }
+}

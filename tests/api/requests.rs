@@ -418,6 +418,8 @@ fn public_components_and_resources_can_be_read_and_edited_by_reflection() {
             .reflect(app.world().entity(entity))
             .unwrap()
             .to_dynamic();
+        #[cfg(bevy_0_20)]
+        let value = value.unwrap();
         let copier = named(name).data::<ReflectFromReflect>().unwrap();
         assert!(copier.from_reflect(&*value).is_some(), "{name}");
     }

@@ -3,31 +3,11 @@
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use bevy_rapier2d::prelude::*;
-use fastrand::Rng;
 
 use crate::support::app::*;
-use crate::support::judge::{Wall, assert_clear, cells, clearance, pieces};
-use crate::support::random::point_in;
+use crate::support::judge::{Wall, pieces};
+use crate::support::placing::{AREA, CELL, SCALES, assert_matches, pose};
 use crate::support::shapes::every_shape;
-
-const AREA: Rect = Rect {
-    min: Vec2::splat(-120.),
-    max: Vec2::splat(120.),
-};
-const CELL: f32 = 8.;
-const SCALES: [(f32, f32); 7] = [
-    (1., 1.),
-    (1.5, 1.5),
-    (2., 0.6),
-    (-1., 1.),
-    (1., -1.),
-    (-1.3, -1.3),
-    (0.7, -1.8),
-];
-
-fn pose(x: f32, y: f32, angle: f32, scale: Vec2) -> Transform {
-    (xy(x, y).with_rotation(Quat::from_rotation_z(angle))).with_scale(scale.extend(1.))
-}
 
 /// The colliders in Rapier's own set.
 fn simulated(app: &mut App) -> Vec<Wall> {
@@ -39,53 +19,30 @@ fn simulated(app: &mut App) -> Vec<Wall> {
     each.flatten().collect()
 }
 
-#[track_caller]
-fn assert_matches(grid: &NavGrid, walls: &[Wall], context: &str) {
-    let (mut blocked, mut free) = (0, 0);
-    for cell in cells(grid) {
-        let point = grid.cell_to_world(cell).unwrap();
-        let gap = clearance(walls, point, point);
-        let context = || format!("{context}: {point} is {gap} from the shape");
-        if gap < 6. {
-            blocked += 1;
-            assert!(!grid.is_walkable(cell, 6.), "{}", context());
-        } else if gap > 6. + CELL {
-            free += 1;
-            assert!(grid.is_walkable(cell, 6.), "{}", context());
-        }
-        assert!(!grid.fits(point, gap * 1.002 + 0.05), "{}", context());
-        assert!(
-            gap < 0.1 || grid.fits(point, gap * 0.998 - 0.05),
-            "{}",
-            context()
-        );
-    }
-    assert!(blocked > 0 && free > 0, "{context}");
-
-    let rng = &mut Rng::with_seed(0);
-    for _ in 0..8 {
-        let (start, goal) = (point_in(rng, AREA), point_in(rng, AREA));
-        if clearance(walls, start, start) > 6.1 {
-            let path = grid.find_path(start, goal, 6.).unwrap();
-            assert_clear(walls, path.points(), 6., context);
-        }
-    }
-}
-
 /// Spawns each shape under each scale. The grid must match in the very first frame, when Rapier has
 /// not scaled or placed everything yet, and again once it has.
 fn check_every_shape(spawn: impl Fn(&mut App, Collider, Vec2) -> Entity) {
     let mut app = app_with(PathfindingPlugin::new(AREA, CELL));
     for (name, collider) in every_shape(30.) {
-        for scale in SCALES.map(Vec2::from) {
+        for scale in SCALES {
             let root = spawn(&mut app, collider.clone(), scale);
             app.update();
             let first = app.world_mut().remove_resource::<NavGrid>().unwrap();
             app.insert_resource(NavGrid::new(AREA, CELL).unwrap());
             app.run_frames(3);
             let walls = simulated(&mut app);
-            assert_matches(&first, &walls, &format!("new {name} at scale {scale}"));
-            assert_matches(app.grid(), &walls, &format!("{name} at scale {scale}"));
+            assert_matches(
+                &first,
+                &walls,
+                0.05,
+                &format!("new {name} at scale {scale}"),
+            );
+            assert_matches(
+                app.grid(),
+                &walls,
+                0.05,
+                &format!("{name} at scale {scale}"),
+            );
             app.edit(root).despawn();
         }
     }
@@ -168,7 +125,7 @@ fn a_collider_with_no_transform_sits_at_its_body() {
     app.spawn((body, children![Collider::cuboid(30., 8.)]));
     app.run_frames(3);
     let walls = simulated(&mut app);
-    assert_matches(app.grid(), &walls, "no transform");
+    assert_matches(app.grid(), &walls, 0.05, "no transform");
 }
 
 #[test]
@@ -192,5 +149,5 @@ fn a_stretched_ball_has_as_many_sides_as_rapier_gives_it() {
             .len(),
         5
     );
-    assert_matches(app.grid(), &walls, "pentagon");
+    assert_matches(app.grid(), &walls, 0.05, "pentagon");
 }

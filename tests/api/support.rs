@@ -1,7 +1,9 @@
 //! What the tests share: a headless app, a judge of clearance, and random worlds.
 
 pub mod app;
+pub mod backend;
 pub mod judge;
+pub mod placing;
 pub mod process;
 pub mod random;
 pub mod reference;

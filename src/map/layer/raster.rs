@@ -3,23 +3,26 @@
 use bevy::math::IRect;
 
 use crate::geometry::bits::{Bits, dirty_cells, each_in};
-use crate::geometry::{Aabb, Convex, cover};
-use crate::map::solids::{Part, Scene, Solid};
+use crate::geometry::{Aabb, Convex, Layout, cover};
+use crate::map::solids::{Part, Solid};
 use crate::map::terrain::Marks;
+use crate::map::{Kinds, Level};
 
 /// What keeps an agent out of a cell.
 #[derive(Clone, Copy)]
 pub struct Barriers {
     /// How far, in cells, a free cell's centre is at least from every obstacle.
     pub reach: f64,
+    /// The obstacles that the agent passes through.
+    pub ignored: Kinds,
     /// The terrain that the agent may not enter.
     pub closed: Marks,
 }
 
 impl Barriers {
     /// The cells that something within some areas could block.
-    pub fn affected(&self, scene: &Scene, areas: &[Aabb]) -> Vec<IRect> {
-        let size = scene.layout.usable;
+    pub fn affected(&self, layout: &Layout, areas: &[Aabb]) -> Vec<IRect> {
+        let size = layout.usable;
         dirty_cells(
             areas.iter().map(|area| area.grow(self.reach).cells(size)),
             size,
@@ -30,13 +33,14 @@ impl Barriers {
     pub fn redraw(
         &self,
         open: &mut Bits,
-        scene: &Scene,
+        level: &Level,
         cells: IRect,
         counts: impl Fn(&Part) -> bool,
     ) {
         open.fill(cells, true);
-        scene.solids(
+        level.solids.over(
             Aabb::of_cells(cells).grow(self.reach),
+            self.ignored,
             |solid| match solid {
                 // Tiles line up with the cells, so a narrow agent is kept out of the tiles alone.
                 Solid::Tiles(tiles) if self.reach < 0.5 => {
@@ -48,7 +52,7 @@ impl Barriers {
                 Solid::Part(_) => {}
             },
         );
-        if let Some(terrain) = scene.terrain().filter(|_| !self.closed.is_empty()) {
+        if let Some(terrain) = level.terrain().filter(|_| !self.closed.is_empty()) {
             for cell in each_in(cells).filter(|&cell| self.closed.has(terrain.mark(cell))) {
                 open.set(cell, false);
             }

@@ -1,17 +1,14 @@
 //! The terrain as one agent finds it.
 
-use bevy::math::{DVec2, IVec2};
+use bevy::math::{DVec2, IRect, IVec2};
 
-use super::map::PATCH;
-use super::{KINDS, Marks, PLAIN, Terrain, TerrainMap, TerrainRules, weight};
-use crate::error::CostError;
-use crate::geometry::Ray;
-use crate::geometry::bits::three;
-use crate::map::solids::Scene;
+use super::cells::PATCH;
+use super::{KINDS, Marks, PLAIN, TerrainMap};
+use crate::geometry::bits::{each_in, three};
+use crate::geometry::tolerance::GRAZE;
+use crate::geometry::{Aabb, Ray};
 
-/// How near to a closed cell's corner, in cells, a new line may not pass.
-const GRAZE: f64 = 0.02;
-
+#[derive(Clone)]
 pub struct Weights<'a> {
     pub map: &'a TerrainMap,
     /// The terrain that the agent may not enter.
@@ -19,7 +16,7 @@ pub struct Weights<'a> {
     /// No cell weighs less.
     pub cheapest: u32,
     /// The agent's own weight for each kind, or 0. Empty if it has none.
-    overrides: Vec<u32>,
+    overrides: &'a [u32],
 }
 
 #[derive(Clone, Copy)]
@@ -51,39 +48,21 @@ impl CellWeights<'_> {
 }
 
 impl<'a> Weights<'a> {
-    /// Applies an agent's rules to the scene's terrain. Gives `None` if all the ground is plain for the agent.
-    pub fn new(scene: &'a Scene, rules: &TerrainRules) -> Result<Option<Self>, CostError> {
-        let (mut closed, mut overrides) = (Marks::RESTRICTED, Vec::new());
-        for &(kind, cost) in &rules.0 {
-            let kind = kind.checked()?;
-            match cost {
-                Some(cost) => {
-                    overrides.resize(KINDS.into(), 0);
-                    overrides[usize::from(kind)] = weight(cost)?;
-                    closed.0 &= !Marks::of_kind(kind).0;
-                }
-                None => closed.0 |= Marks::of_kind(kind).0,
-            }
-        }
-        let map = match rules.0.iter().any(|&(kind, _)| kind == Terrain::GROUND) {
-            true => Some(scene.terrain_or_plain()),
-            false => scene.terrain().filter(|map| !map.is_plain()),
-        };
-        Ok(map.map(|map| Self {
+    pub fn new(map: &'a TerrainMap, closed: Marks, overrides: &'a [u32]) -> Self {
+        Self {
             map,
-            // Agents whose rules differ only about terrain that isn't there can share their cells.
             closed: Marks(closed.0 & map.seen.0),
             cheapest: (overrides.iter().copied().filter(|&w| w > 0))
                 .fold(map.summary().cheapest, u32::min),
             overrides,
-        }))
+        }
     }
 
     pub fn cells(&self) -> CellWeights<'_> {
         CellWeights {
             weights: &self.map.weights,
             marks: &self.map.marks,
-            overrides: &self.overrides,
+            overrides: self.overrides,
         }
     }
 
@@ -99,6 +78,19 @@ impl<'a> Weights<'a> {
             true => f64::INFINITY,
             false => self.cells().at(self.map.index(cell)) as u32 as f64 / f64::from(PLAIN),
         }
+    }
+
+    /// A square of closed ground that is within `margin` of a point: a whole patch, or else a cell.
+    pub fn closed_near(&self, point: DVec2, margin: f64) -> Option<Aabb> {
+        let mut cells = each_in(Aabb::point(point).grow(margin).cells(self.map.size()));
+        let cell = cells.find(|&cell| self.closed.has(self.map.mark(cell)))?;
+        let side = if self.map.is_even(cell / PATCH) {
+            PATCH
+        } else {
+            1
+        };
+        let min = cell / side * side;
+        Some(Aabb::of_cells(IRect::from_corners(min, min + side)))
     }
 
     /// The least that a unit of distance costs anywhere.

@@ -3,7 +3,7 @@
 use bevy::math::Vec2;
 use bevy::platform::collections::HashMap;
 
-use crate::plugin::grid::Clearance;
+use crate::map::Clearance;
 
 /// Two agents go the same way if the cosine of the angle between their steps is above this.
 const SAME_WAY: f32 = 0.3;

@@ -29,7 +29,7 @@ impl Smoother<'_> {
             let segment = Ray::new(path[index].at, path[index + 1].at);
             self.casts += 1;
             self.courtesy = 1.;
-            let crowding = self.scene.along(&segment, reach, |part| {
+            let crowding = self.caster.along(&segment, reach, |part| {
                 let room = self.room(part, start, goal);
                 match part.shape.hits(&segment, reach + room / 2.) {
                     true => ControlFlow::Break((part.shape.clone(), room)),
@@ -41,7 +41,7 @@ impl Smoother<'_> {
                 Some(None) => {
                     (index, dodged.is_cut) = (
                         index + 1,
-                        !self.scene.is_clear(segment.from, segment.end(), reach),
+                        !self.caster.is_clear(segment.from, segment.end(), reach),
                     )
                 }
                 None => index += 1,
@@ -83,7 +83,7 @@ impl Smoother<'_> {
         let (leave, rejoin) = (parting(first, first + 1), parting(last, last - 1));
         if leave != path[first].at
             && !self
-                .scene
+                .caster
                 .is_clear(path[first].at, leave, self.lenient_reach())
         {
             return None;
@@ -115,8 +115,8 @@ impl Smoother<'_> {
         None
     }
 
-    /// A path that has been rounded to `f32` and back may have lost a little of its skin.
+    /// A path that has been rounded to `f32` and back may have lost a little of its margin.
     fn lenient_reach(&self) -> f64 {
-        self.reach - self.scene.layout.skin / 2.
+        self.reach - self.caster.layout.margins.drift()
     }
 }

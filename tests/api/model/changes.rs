@@ -6,74 +6,67 @@ use std::time::Duration;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
-use bevy_rapier2d::prelude::*;
 use fastrand::Rng;
 
+use super::physics::Physics;
 use crate::support::app::{TestApp, at};
 use crate::support::random::{between, cell_in, cost_area, point_in};
-use crate::support::shapes::every_shape;
 
 const MAX_THINGS: usize = 9;
 const AGENTS: usize = 4;
 
 /// A change that has nothing to work on returns `None`.
-type Change = fn(&mut Model) -> Option<()>;
+type Change<P> = fn(&mut Model<P>) -> Option<()>;
+/// Changes, each with its name and how often it is picked.
+pub type Changes<P> = &'static [(&'static str, u32, Change<P>)];
 
-/// Each change, with its name and how often it is picked.
-const CHANGES: &[(&str, u32, Change)] = &[
-    ("nothing", 30, |_| Some(())),
-    ("a spawn", 16, Model::spawn),
-    ("a despawn", 4, Model::despawn),
-    ("a move", 8, Model::teleport),
-    ("a nudge", 12, Model::nudge),
-    ("a turn", 6, Model::turn),
-    ("a rescale", 6, Model::rescale),
-    ("a collider scale", 3, Model::scale_collider),
-    ("a new shape", 5, Model::reshape),
-    ("an edited shape", 2, Model::edit_shape),
-    ("a new parent", 6, Model::reparent),
-    ("a push", 3, Model::push),
-    ("a faulty pose", 1, Model::spoil),
-    ("a lost collider", 1, |m| m.toggle(Collider::ball(9.), 0.)),
-    ("a tag", 5, |m| m.toggle(Obstacle, 0.7)),
-    ("a sensor", 2, |m| m.toggle(Sensor, 0.4)),
-    ("a disabled entity", 3, Model::disable),
-    ("a disabled collider", 3, |m| {
-        m.toggle(ColliderDisabled, 0.25)
-    }),
-    ("a disabled body", 3, |m| m.toggle(RigidBodyDisabled, 0.25)),
-    ("a tile", 8, Model::toggle_tile),
-    ("a cost area", 6, Model::price_thing),
-    ("a tile's cost", 4, Model::price_tile),
-    ("a new level", 1, Model::new_level),
-    ("a pause", 2, Model::pause),
-    ("new settings", 1, Model::change_settings),
-    ("a new agent", 5, Model::replace_agent),
-    ("a moved agent", 5, Model::move_agent),
-    ("a new goal", 5, Model::redirect_agent),
-];
-
-pub struct Model {
+pub struct Model<P: Physics> {
     pub app: App,
     pub rng: Rng,
     /// The entities that have, or had, a collider.
     pub things: Vec<Entity>,
-    /// Each agent, with its radius.
-    pub agents: Vec<(Entity, f32)>,
+    /// Each agent, with its radius and the kinds that it ignores.
+    pub agents: Vec<(Entity, PathOptions)>,
     /// The terrain given to tiles in this level, in order.
     pub tiles: Vec<(IVec2, CostArea)>,
-    shapes: Vec<(&'static str, Collider)>,
+    shapes: Vec<(&'static str, P::Outfit)>,
 }
 
-impl Model {
+impl<P: Physics> Model<P> {
+    const CHANGES: Changes<P> = &[
+        ("nothing", 30, |_| Some(())),
+        ("a spawn", 16, Self::spawn),
+        ("a despawn", 4, Self::despawn),
+        ("a move", 8, Self::teleport),
+        ("a nudge", 12, Self::nudge),
+        ("a turn", 6, Self::turn),
+        ("a rescale", 6, Self::rescale),
+        ("a new shape", 5, |m| m.reshape(1.)),
+        ("a lost shape", 1, |m| m.reshape(0.)),
+        ("a new parent", 6, Self::reparent),
+        ("a tag", 5, |m| m.toggle(Obstacle, 0.7)),
+        ("a kind", 6, Self::set_kind),
+        ("a disabled entity", 3, Self::disable),
+        ("a tile", 8, Self::toggle_tile),
+        ("a cost area", 6, Self::price_thing),
+        ("a tile's cost", 4, Self::price_tile),
+        ("a new level", 1, Self::new_level),
+        ("a scope", 1, |m| {
+            m.app
+                .world_mut()
+                .try_resource_scope(|_, _: Mut<NavGrid>| {})
+        }),
+        ("a pause", 2, Self::pause),
+        ("new settings", 1, Self::change_settings),
+        ("a new agent", 5, Self::replace_agent),
+        ("a moved agent", 5, Self::move_agent),
+        ("a new goal", 5, Self::redirect_agent),
+    ];
+
     pub fn new(mut app: App, mut rng: Rng) -> Self {
         app.update();
-        app.physics_mut().gravity = Vec2::ZERO;
-        // Rapier's continuous collision detection can panic on a collider that has been removed.
-        let mut contexts = app.world_mut().query::<&mut RapierContextSimulation>();
-        let mut context = contexts.single_mut(app.world_mut()).unwrap();
-        context.integration_parameters.max_ccd_substeps = 0;
-        let shapes = [2., 15., 30.].map(|size| every_shape(size * between(&mut rng, 0.8, 1.2)));
+        P::prepare(&mut app);
+        let shapes = [2., 15., 30.].map(|size| P::every_shape(size * between(&mut rng, 0.8, 1.2)));
         let mut model = Self {
             app,
             rng,
@@ -92,21 +85,24 @@ impl Model {
 
     /// Makes one change, and returns its name.
     pub fn change(&mut self) -> &'static str {
-        let tickets = || (CHANGES.iter()).flat_map(|c| std::iter::repeat_n(c, c.1 as usize));
+        let tickets = || {
+            (Self::CHANGES.iter().chain(P::CHANGES))
+                .flat_map(|c| std::iter::repeat_n(c, c.1 as usize))
+        };
         let (name, _, change) = tickets().nth(self.rng.usize(..tickets().count())).unwrap();
         change(self).map_or("nothing", |()| name)
     }
 
-    fn thing(&mut self) -> Option<Entity> {
+    pub fn thing(&mut self) -> Option<Entity> {
         self.rng.choice(&self.things).copied()
     }
 
     /// A point that is now and then a little outside the bounds.
-    fn point(&mut self) -> Vec2 {
+    pub fn point(&mut self) -> Vec2 {
         point_in(&mut self.rng, self.app.grid().bounds().inflate(4.))
     }
 
-    fn shape(&mut self) -> Collider {
+    fn shape(&mut self) -> P::Outfit {
         let (name, shape) = self.rng.choice(&self.shapes).unwrap().clone();
         // A half-space leaves so little of the world that it is kept rare.
         match name == "halfspace" && self.rng.u32(..4) > 0 {
@@ -115,26 +111,17 @@ impl Model {
         }
     }
 
-    fn scale(&mut self) -> Vec2 {
+    pub fn scale(&mut self) -> Vec2 {
         let mut factor = || between(&mut self.rng, 0.5, 1.6) * [1., 1., -1.][self.rng.usize(..3)];
         Vec2::new(factor(), factor())
     }
 
     fn spawn(&mut self) -> Option<()> {
         (self.things.len() < MAX_THINGS).then_some(())?;
-        // Rapier panics on contacts between some of these shapes.
-        let no_contacts = CollisionGroups::new(Group::NONE, Group::NONE);
-        let bundle = (Obstacle, self.shape(), at(self.point()), no_contacts);
+        let bundle = (Obstacle, self.shape(), at(self.point()));
         let entity = self.app.spawn(bundle);
         self.things.push(entity);
-        let bodies = [
-            RigidBody::Fixed,
-            RigidBody::Dynamic,
-            RigidBody::KinematicVelocityBased,
-        ];
-        if let Some(&body) = bodies.get(self.rng.usize(..8)) {
-            self.app.edit(entity).insert(body);
-        }
+        P::equip(self.app.edit(entity), &mut self.rng);
         Some(())
     }
 
@@ -173,22 +160,9 @@ impl Model {
         Some(())
     }
 
-    fn scale_collider(&mut self) -> Option<()> {
-        let kind = [ColliderScale::Absolute, ColliderScale::Relative][self.rng.usize(..2)];
-        let scale = kind(self.scale());
-        self.toggle(scale, 0.6)
-    }
-
-    fn reshape(&mut self) -> Option<()> {
+    fn reshape(&mut self, chance: f32) -> Option<()> {
         let shape = self.shape();
-        self.toggle(shape, 1.)
-    }
-
-    fn edit_shape(&mut self) -> Option<()> {
-        let (entity, radius) = (self.thing()?, between(&mut self.rng, 1., 25.));
-        let mut collider = self.app.world_mut().get_mut::<Collider>(entity)?;
-        collider.as_ball_mut()?.set_radius(radius);
-        Some(())
+        self.toggle(shape, chance)
     }
 
     /// A parent is always older than its child, so there are no loops.
@@ -204,13 +178,18 @@ impl Model {
         Some(())
     }
 
-    fn push(&mut self) -> Option<()> {
+    /// A linear and an angular velocity.
+    pub fn push(&mut self) -> (Vec2, f32) {
         let linear = point_in(&mut self.rng, Rect::new(-40., -40., 40., 40.));
-        let angular = between(&mut self.rng, -2., 2.);
-        self.toggle(Velocity { linear, angular }, 1.)
+        (linear, between(&mut self.rng, -2., 2.))
     }
 
-    fn spoil(&mut self) -> Option<()> {
+    fn set_kind(&mut self) -> Option<()> {
+        let kind = ObstacleKind(self.rng.u8(..3));
+        self.toggle(kind, 0.8)
+    }
+
+    pub fn spoil(&mut self) -> Option<()> {
         let entity = self.thing()?;
         let mut transform = self.app.transform_mut(entity);
         match self.rng.bool() {
@@ -224,7 +203,7 @@ impl Model {
     fn disable(&mut self) -> Option<()> {
         let entity = self.thing()?;
         let mut entity = self.app.edit(entity);
-        match self.rng.u32(..3) == 0 && !entity.contains::<RigidBody>() {
+        match self.rng.u32(..3) == 0 && !P::is_body(entity.as_readonly()) {
             true => entity.insert(Disabled),
             false => entity.remove::<Disabled>(),
         };
@@ -232,7 +211,7 @@ impl Model {
     }
 
     /// Inserts a component with the given chance, and otherwise removes it.
-    fn toggle<C: Component>(&mut self, component: C, chance: f32) -> Option<()> {
+    pub fn toggle<C: Bundle>(&mut self, component: C, chance: f32) -> Option<()> {
         let entity = self.thing()?;
         match self.rng.f32() < chance {
             true => self.app.edit(entity).insert(component),
@@ -275,19 +254,17 @@ impl Model {
         let cells = Vec2::from([(20., 16.), (14., 18.), (67., 7.), (7., 67.)][rng.usize(..6) % 4]);
         let center = point_in(rng, Rect::new(-30., -30., 30., 30.));
         let bounds = Rect::from_center_size(center, (cells + rng.f32()) * cell);
-        match rng.bool() {
-            true => self.app.grid_mut().set_layout(bounds, cell).unwrap(),
-            false => {
-                _ = self
-                    .app
-                    .insert_resource(NavGrid::new(bounds, cell).unwrap())
-            }
+        let grid = NavGrid::new(bounds, cell).unwrap();
+        match rng.u32(..3) {
+            0 => self.app.grid_mut().set_layout(bounds, cell).unwrap(),
+            1 => *self.app.grid_mut() = grid,
+            _ => _ = self.app.insert_resource(grid),
         }
         Some(())
     }
 
     fn pause(&mut self) -> Option<()> {
-        self.app.physics_mut().physics_pipeline_active = self.rng.u32(..4) > 0;
+        P::set_paused(&mut self.app, self.rng.u32(..4) == 0);
         let mut time = self.app.world_mut().resource_mut::<Time<Virtual>>();
         match self.rng.u32(..4) {
             0 => time.pause(),
@@ -322,7 +299,11 @@ impl Model {
         request.smooth = self.rng.u32(..4) > 0;
         request.neighbors = self.rng.choice([Neighbors::Four, Neighbors::Eight])?;
         let start = at(self.point());
-        self.agents.push((self.app.spawn((start, request)), radius));
+        let ignored = (0..3).filter(|_| self.rng.u32(..4) == 0).map(ObstacleKind);
+        let options = ignored.fold(PathOptions::from(radius), PathOptions::ignoring);
+        request.ignored.clone_from(&options.ignored);
+        self.agents
+            .push((self.app.spawn((start, request)), options));
         Some(())
     }
 

@@ -5,7 +5,7 @@ use bevy_navgrid::prelude::*;
 use fastrand::Rng;
 
 use super::stage::{Body, Stage, each_way};
-use crate::support::app::{TestApp, at};
+use crate::support::app::{TestApp, at, watch};
 
 const TILE: f32 = 10.;
 
@@ -216,4 +216,82 @@ fn it_takes_only_legal_steps_after_a_wandering_target() {
         );
         assert_eq!(stage.status(pursuer), FollowerStatus::Arrived);
     }
+}
+
+#[test]
+fn it_heeds_its_own_terrain_rules() {
+    const WATER: Terrain = Terrain(1);
+    for (rules, crosses) in [
+        (default(), false),
+        (TerrainRules::default().cost(WATER, 2.), true),
+    ] {
+        let mut stage = Stage::new(60.);
+        let (pursuer, _) = hunt(&mut stage, Body::Plain, ivec2(1, 9), ivec2(18, 9), |_| {
+            false
+        });
+        let river = |cell: IVec2| {
+            if cell.x == 9 {
+                CostArea::restricted(WATER)
+            } else {
+                1_f32.into()
+            }
+        };
+        stage.app.grid_mut().set_costs(river).unwrap();
+        stage.edit::<Chase>(pursuer).terrain = rules;
+        stage.finish(pursuer, 2.);
+        stage.assert_at(pursuer, center(ivec2(if crosses { 18 } else { 8 }, 9)));
+    }
+}
+
+#[test]
+fn chases_wait_their_turn_and_announce_their_statuses() {
+    let mut stage = Stage::new(60.);
+    let (_, target) = hunt(&mut stage, Body::Plain, ivec2(1, 1), ivec2(18, 1), |it| {
+        it.x == 9 && it.y < 15
+    });
+    let (mut app, start) = (stage.app, at(center(ivec2(1, 1))));
+    let events = watch::<PathStatusChanged>(&mut app);
+    app.settings_mut().steps_per_frame = 1;
+    for _ in 1..100 {
+        app.spawn((start, Chase::new(target)));
+    }
+    let (first, _) = app.run_frames(1);
+    assert!(
+        first < 50 && app.stats().queued == 100 - first,
+        "{:?}",
+        app.stats()
+    );
+    assert_eq!(first + app.run_frames(20).0, 100);
+    assert_eq!(
+        events().iter().map(|it| it.status).collect::<Vec<_>>(),
+        [PathStatus::Complete; 100]
+    );
+}
+
+#[test]
+fn a_change_that_is_not_on_its_way_costs_it_no_search() {
+    let mut stage = Stage::new(60.);
+    let (pursuer, _) = hunt(&mut stage, Body::Plain, ivec2(1, 1), ivec2(18, 1), |it| {
+        it.x == 9 && it.y < 8
+    });
+    let pebble = stage.cuboid(center(ivec2(3, 18)), 2., 2.);
+    stage.app.update();
+    for _ in 0..20 {
+        stage.edit::<Transform>(pebble).translation.x += 1.;
+        assert_eq!(stage.app.run_frames(1), (0, 0));
+    }
+    stage.insert(pebble, at(stage.app.path(pursuer).points()[12]));
+    assert_eq!(stage.app.run_frames(1), (1, 1));
+}
+
+#[test]
+fn a_request_overrides_it_until_the_request_is_removed() {
+    let mut stage = Stage::new(60.);
+    let (pursuer, _) = hunt(&mut stage, Body::Plain, ivec2(1, 1), ivec2(9, 1), |_| false);
+    stage.insert(pursuer, PathRequest::to(vec2(20., 60.)));
+    stage.finish(pursuer, 1.);
+    stage.assert_at(pursuer, vec2(20., 60.));
+    stage.app.edit(pursuer).remove::<PathRequest>();
+    stage.finish(pursuer, 1.5);
+    stage.assert_at(pursuer, center(ivec2(9, 1)));
 }

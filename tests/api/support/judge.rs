@@ -5,6 +5,7 @@ use bevy_navgrid::prelude::*;
 use bevy_rapier2d::parry::math::Pose;
 use bevy_rapier2d::parry::query;
 use bevy_rapier2d::parry::shape::{Segment, Shape, SharedShape, TypedShape};
+use bevy_rapier2d::parry::transformation::convex_hull;
 use bevy_rapier2d::prelude::Collider;
 
 use super::shapes::VOXEL_KEYS;
@@ -37,7 +38,11 @@ impl Wall {
             return (self.collider).distance_to_point(self.position, self.angle, a, true);
         }
         let (pose, shape) = (Pose::new(self.position, self.angle), &*self.collider.raw);
-        query::distance(&Pose::IDENTITY, &Segment::new(a, b), &pose, shape).unwrap()
+        let found = query::distance(&Pose::IDENTITY, &Segment::new(a, b), &pose, shape).unwrap();
+        cfg_select! {
+            bevy_0_20 => found.distance,
+            _ => found,
+        }
     }
 }
 
@@ -75,6 +80,27 @@ pub fn pieces(shape: &dyn Shape, pose: Pose) -> Vec<Wall> {
     }
 }
 
+/// The convex hull of two or more points.
+pub fn hull(points: &[Vec2]) -> Wall {
+    let collider = match *points {
+        [a, b] => Collider::segment(a, b),
+        [a, b, c] => Collider::triangle(a, b, c),
+        // `Collider::convex_hull` would drop the gentle corners of a curve.
+        _ => SharedShape::convex_polyline_unmodified(convex_hull(points))
+            .unwrap()
+            .into(),
+    };
+    Wall::new(collider, 0., 0.)
+}
+
+/// Points along an ellipse round the origin, up to an angle on each side of the y axis.
+pub fn curve(half_size: Vec2, half_angle: f32) -> Vec<Vec2> {
+    let angles = (-32..=32_i8).map(|step| f32::from(step) / 32. * half_angle);
+    angles
+        .map(|angle| Vec2::from_angle(angle).perp() * half_size)
+        .collect()
+}
+
 /// The wall tiles of a grid.
 pub fn tile_walls(grid: &NavGrid) -> Vec<Wall> {
     let square = Collider::cuboid(grid.cell_size() / 2., grid.cell_size() / 2.);
@@ -90,16 +116,17 @@ pub fn cells(grid: &NavGrid) -> impl Iterator<Item = IVec2> + use<> {
 }
 
 #[track_caller]
-pub fn assert_same_cells(grid: &NavGrid, fresh: &NavGrid, radii: &[f32], context: &str) {
+pub fn assert_same_cells(
+    grid: &NavGrid,
+    fresh: &NavGrid,
+    agents: &[impl Into<PathOptions> + Clone],
+    context: &str,
+) {
     assert_eq!(grid.size(), fresh.size(), "{context}");
-    for &radius in radii {
+    for agent in agents.iter().cloned().map(Into::<PathOptions>::into) {
         let differs =
-            |&cell: &IVec2| grid.is_walkable(cell, radius) != fresh.is_walkable(cell, radius);
-        assert_eq!(
-            cells(grid).find(differs),
-            None,
-            "{context}: radius {radius}"
-        );
+            |&cell: &IVec2| grid.is_walkable(cell, &agent) != fresh.is_walkable(cell, &agent);
+        assert_eq!(cells(grid).find(differs), None, "{context}: {agent:?}");
     }
 }
 

@@ -91,6 +91,7 @@ pub fn cost_area(rng: &mut Rng) -> CostArea {
 }
 
 /// Gives a grid a few areas, specks of terrain, or a different terrain for every cell.
+#[cfg(feature = "rapier")]
 pub fn add_terrain(rng: &mut Rng, grid: &mut NavGrid) {
     let specks = [0., 0., 0.01, 1.][rng.usize(..4)];
     let tile = |_: IVec2| {

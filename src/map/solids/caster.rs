@@ -1,0 +1,96 @@
+//! Casts against the obstacles that one agent heeds. Every cast goes through here.
+
+use std::ops::ControlFlow;
+
+use bevy::math::DVec2;
+
+use super::{Part, Solids, TILES};
+use crate::geometry::{Convex, Layout, Ray};
+use crate::map::Kinds;
+
+#[derive(Clone, Copy)]
+pub struct Caster<'a> {
+    pub layout: &'a Layout,
+    solids: &'a Solids,
+    ignored: Kinds,
+}
+
+impl Solids {
+    pub fn caster(&self, ignored: Kinds) -> Caster<'_> {
+        Caster {
+            layout: &self.layout,
+            solids: self,
+            ignored,
+        }
+    }
+}
+
+impl Caster<'_> {
+    pub fn has_moving_parts(&self) -> bool {
+        self.solids.moving > 0
+    }
+
+    /// Visits the parts that may be within `reach`, plus their room, of a ray. Some come twice.
+    #[inline(always)]
+    pub fn along<B>(
+        &self,
+        ray: &Ray,
+        reach: f64,
+        mut visit: impl FnMut(&Part) -> ControlFlow<B>,
+    ) -> Option<B> {
+        let mut previous = TILES;
+        let flow = self
+            .solids
+            .buckets
+            .along(ray, reach, |entry| match entry.id {
+                TILES if self.ignored.covers(Kinds::TILES) => ControlFlow::Continue(()),
+                TILES => visit(&Part {
+                    shape: Convex::rectangle(entry.bounds()),
+                    room: 0.,
+                    is_resting: true,
+                    kind: 0,
+                }),
+                id if std::mem::replace(&mut previous, id) == id => ControlFlow::Continue(()),
+                id => match self.solids.part(id) {
+                    part if self.ignored.covers(Kinds::of(part.kind)) => ControlFlow::Continue(()),
+                    part => visit(part),
+                },
+            });
+        flow.break_value()
+    }
+
+    /// Visits every part that is nearer than `reach` to a ray. Some come twice.
+    pub fn each_hit(&self, ray: &Ray, reach: f64, mut visit: impl FnMut(&Part)) {
+        self.along::<()>(ray, reach, |part| {
+            if part.shape.hits(ray, reach) {
+                visit(part);
+            }
+            ControlFlow::Continue(())
+        });
+    }
+
+    /// Whether the segment from `a` to `b` keeps `reach` from every obstacle.
+    pub fn is_clear(&self, a: DVec2, b: DVec2, reach: f64) -> bool {
+        let ray = Ray::new(a, b);
+        let stop_at_hit = |part: &Part| match part.shape.hits(&ray, reach) {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        };
+        self.along(&ray, reach, stop_at_hit).is_none()
+    }
+
+    /// Whether a point is within the bounds and keeps `reach` from every obstacle.
+    pub fn fits(&self, point: DVec2, reach: f64) -> bool {
+        self.layout.contains(point) && self.is_clear(point, point, reach)
+    }
+
+    /// How far along a ray one can go before coming within `reach` of an obstacle.
+    pub fn clear_length(&self, ray: &Ray, reach: f64) -> f64 {
+        let mut length = ray.length;
+        self.each_hit(ray, reach, |part| {
+            let enter = part.shape.span(ray, reach).map_or(0., |(enter, _)| enter);
+            length = length.min(enter.max(0.));
+        });
+        length
+    }
+}

@@ -1,0 +1,225 @@
+//! The terrain of each cell, worked out from the tiles and the areas that lie over them.
+
+use std::sync::{Arc, OnceLock};
+
+use bevy::math::{IRect, IVec2, Vec2Swizzles};
+use slab::Slab;
+
+use super::{Ground, Marks, PLAIN};
+use crate::geometry::bits::{Bits, each_in};
+use crate::geometry::{Aabb, Buckets, Convex, Tiling, cover};
+
+/// Cells along the side of a patch, the unit in which long lines skip over even ground.
+pub const PATCH: i32 = 8;
+const BUCKET: i32 = 32;
+
+struct AreaPart {
+    shape: Convex,
+    /// The priority and the ground: the greatest covers the others.
+    rank: (i32, Ground),
+}
+
+/// What some cells have in common.
+#[derive(Clone, Copy)]
+pub struct Summary {
+    pub cheapest: u32,
+    /// How many are rough.
+    pub rough: u32,
+}
+
+pub struct TerrainMap {
+    /// Cells that have a neighbour of other terrain, by row and by column. A jump must stop at them.
+    pub rough: [Bits; 2],
+    /// Each cell's weight and mark, at its position in `rough[0]`. Landmarks share the weights while
+    /// they are being built.
+    pub weights: Arc<Vec<u32>>,
+    pub(super) marks: Vec<u8>,
+    /// Every mark that a cell has had.
+    pub(super) seen: Marks,
+    /// The terrain under the areas, at the same positions. Empty until a tile is given some.
+    tiles: Vec<Ground>,
+    areas: Slab<AreaPart>,
+    buckets: Buckets,
+    patches: Vec<Summary>,
+    whole: OnceLock<Summary>,
+}
+
+impl TerrainMap {
+    pub fn new(size: IVec2) -> Self {
+        let rows = Bits::new(size, 0);
+        let plain = Summary {
+            cheapest: PLAIN,
+            rough: 0,
+        };
+        Self {
+            weights: Arc::new(vec![PLAIN; rows.positions()]),
+            marks: vec![0; rows.positions()],
+            seen: Marks(1),
+            rough: [rows, Bits::new(size.yx(), 0)],
+            tiles: Vec::new(),
+            areas: Slab::new(),
+            buckets: Buckets::new(Tiling::new(size, BUCKET)),
+            patches: vec![plain; ((size + PATCH - 1) / PATCH).element_product() as usize],
+            whole: OnceLock::new(),
+        }
+    }
+
+    pub fn size(&self) -> IVec2 {
+        self.rough[0].size
+    }
+
+    #[inline(always)]
+    pub fn index(&self, cell: IVec2) -> usize {
+        self.rough[0].index(cell)
+    }
+
+    pub fn mark(&self, cell: IVec2) -> u8 {
+        self.marks[self.index(cell)]
+    }
+
+    fn ground(&self, index: usize) -> Ground {
+        Ground {
+            weight: self.weights[index],
+            mark: self.marks[index],
+        }
+    }
+
+    fn patch_index(&self, patch: IVec2) -> usize {
+        (patch.y * ((self.size().x + PATCH - 1) / PATCH) + patch.x) as usize
+    }
+
+    pub fn is_even(&self, patch: IVec2) -> bool {
+        self.patches[self.patch_index(patch)].rough == 0
+    }
+
+    pub fn summary(&self) -> Summary {
+        *self.whole.get_or_init(|| Summary {
+            cheapest: self
+                .patches
+                .iter()
+                .map(|p| p.cheapest)
+                .fold(u32::MAX, u32::min),
+            rough: self.patches.iter().map(|patch| patch.rough).sum(),
+        })
+    }
+
+    /// Whether all of the ground is plain again.
+    pub fn is_plain(&self) -> bool {
+        self.summary().rough == 0 && self.ground(self.index(IVec2::ZERO)) == Ground::PLAIN
+    }
+
+    /// Gives a tile its terrain, to take effect in [`repair`](Self::repair).
+    pub fn set_tile(&mut self, cell: IVec2, ground: Ground) {
+        self.tiles.resize(self.weights.len(), Ground::PLAIN);
+        let index = self.index(cell);
+        self.tiles[index] = ground;
+    }
+
+    pub fn insert(&mut self, shape: Convex, priority: i32, ground: Ground) -> u32 {
+        let (bounds, rank) = (shape.bounds(), (priority, ground));
+        let id = self.areas.insert(AreaPart { shape, rank }) as u32;
+        for bucket in self.buckets.tiling.over(bounds) {
+            self.buckets.insert(bucket, bounds, id);
+        }
+        id
+    }
+
+    pub fn part(&self, id: u32) -> &Convex {
+        &self.areas[id as usize].shape
+    }
+
+    pub fn remove(&mut self, id: u32) {
+        let shape = self.areas.remove(id as usize).shape;
+        for bucket in self.buckets.tiling.over(shape.bounds()) {
+            self.buckets.remove(bucket, id);
+        }
+    }
+
+    /// Works out the given cells afresh. Returns the marks that have come or gone, or `None` if no
+    /// cell has changed at all.
+    pub fn repair(&mut self, cells: IRect) -> Option<Marks> {
+        let under = |cell: IVec2| self.tiles.get(self.index(cell)).copied();
+        let mut grounds: Vec<Ground> = each_in(cells)
+            .map(|c| under(c).unwrap_or(Ground::PLAIN))
+            .collect();
+        for area in self.areas_over(cells) {
+            cover(&area.shape, 1e-6, cells, |covered| {
+                for offset in each_in(covered).map(|cell| cell - cells.min) {
+                    grounds[(offset.y * cells.width() + offset.x) as usize] = area.rank.1;
+                }
+            });
+        }
+
+        let weights = Arc::make_mut(&mut self.weights);
+        let (mut changed, mut marks) = (IRect::EMPTY, Marks(0));
+        for (cell, ground) in each_in(cells).zip(grounds) {
+            let index = self.rough[0].index(cell);
+            let old = Ground {
+                weight: weights[index],
+                mark: self.marks[index],
+            };
+            if old != ground {
+                changed = changed.union_point(cell);
+                marks.0 |= 1 << old.mark ^ 1 << ground.mark;
+                (weights[index], self.marks[index]) = (ground.weight, ground.mark);
+            }
+        }
+        self.seen.0 |= marks.0;
+        (changed != IRect::EMPTY).then(|| {
+            let (min, max) = (
+                (changed.min - 1).max(IVec2::ZERO),
+                (changed.max + 2).min(self.size()),
+            );
+            self.refresh(IRect { min, max });
+            marks
+        })
+    }
+
+    /// The areas that may touch some cells, from the bottom up.
+    fn areas_over(&self, cells: IRect) -> impl Iterator<Item = &AreaPart> {
+        let mut ids: Vec<u32> = self
+            .buckets
+            .over(Aabb::of_cells(cells))
+            .map(|e| e.id)
+            .collect();
+        ids.sort_unstable_by_key(|&id| (self.areas[id as usize].rank, id));
+        ids.dedup();
+        ids.into_iter().map(|id| &self.areas[id as usize])
+    }
+
+    /// Brings the rough cells and the summaries up to date in a rectangle that is not empty.
+    fn refresh(&mut self, cells: IRect) {
+        let size = self.size();
+        for cell in each_in(cells) {
+            let (min, max) = ((cell - 1).max(IVec2::ZERO), (cell + 2).min(size));
+            let own = self.ground(self.index(cell));
+            let is_rough = each_in(IRect { min, max }).any(|c| self.ground(self.index(c)) != own);
+            self.rough[0].set(cell, is_rough);
+            self.rough[1].set(cell.yx(), is_rough);
+        }
+        let (min, max) = (cells.min / PATCH, (cells.max - 1) / PATCH + 1);
+        for patch in each_in(IRect { min, max }) {
+            let (min, max) = (patch * PATCH, ((patch + 1) * PATCH).min(size));
+            let positions = || each_in(IRect { min, max }).map(|cell| self.index(cell));
+            let summary = Summary {
+                cheapest: positions()
+                    .map(|i| self.weights[i])
+                    .fold(u32::MAX, u32::min),
+                rough: positions().filter(|&i| self.rough[0].at(i)).count() as u32,
+            };
+            let index = self.patch_index(patch);
+            let old = std::mem::replace(&mut self.patches[index], summary);
+            // Only when the cheapest ground gets dearer must every patch be looked at again.
+            if let Some(whole) = self
+                .whole
+                .take()
+                .filter(|whole| old.cheapest > whole.cheapest || summary.cheapest <= old.cheapest)
+            {
+                self.whole = OnceLock::from(Summary {
+                    cheapest: whole.cheapest.min(summary.cheapest),
+                    rough: whole.rough + summary.rough - old.rough,
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Keeps many paths true to a changing map: which are solved, in what order, and how many a frame.
+
+mod budget;
+mod cuts;
+mod queue;
+mod record;
+mod watch;
+
+pub use budget::Budget;
+pub use cuts::{find_cuts, shares};
+pub use queue::{Cause, Queue, Ticket};
+pub use record::{Question, Record, Style};
+pub use watch::Watchlist;

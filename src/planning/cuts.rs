@@ -1,0 +1,111 @@
+//! Finds the paths that a change has cut, and what is left of each.
+
+use bevy::math::{DVec2, Vec2};
+
+use super::watch::WatchKey;
+use super::{Record, Watchlist};
+use crate::geometry::{Aabb, Layout, Ray, length};
+use crate::route::{Leg, LegKind, Path, crosses_wall};
+use crate::search::Atlas;
+
+/// The most jobs that a frame's changes are split into.
+const SHARES: usize = 16;
+/// How far, in cells, beyond an agent's radius an obstacle can block a cell that a step touches.
+const STEP_REACH: f64 = 2.5;
+
+/// Splits some changed areas into jobs for [`find_cuts`].
+pub fn shares(areas: &[Aabb]) -> Vec<&[Aabb]> {
+    areas.chunks(areas.len().div_ceil(SHARES).max(2)).collect()
+}
+
+/// The owner of each path that is cut near some areas, the number of the segment, and the part of
+/// the path before the cut. A path comes once for each segment that is cut.
+pub fn find_cuts<'a, K: Copy + Ord>(
+    areas: &[Aabb],
+    watched: &Watchlist<K>,
+    record_of: impl Fn(K) -> Option<&'a Record>,
+    atlas: &Atlas,
+) -> Vec<(K, u32, Path)> {
+    let cut = |(owner, number): (K, u32)| {
+        Some((
+            owner,
+            number,
+            record_of(owner)?.cut(number as usize, atlas)?,
+        ))
+    };
+    watched.near(areas).into_iter().filter_map(cut).collect()
+}
+
+fn segment(layout: &Layout, ends: &[Vec2]) -> Ray {
+    let [from, to] = [0, 1].map(|end| layout.locate(ends[end]).map_or(DVec2::ZERO, |spot| spot.at));
+    Ray::new(from, to)
+}
+
+impl Record {
+    /// Starts to watch for changes near the path. Many threads can do this at once.
+    pub fn watch<K: Copy + Ord>(&self, list: &Watchlist<K>, key: WatchKey, layout: &Layout) {
+        if let Ok(path) = &self.answer {
+            let has_steps = path.legs.iter().any(|leg| leg.kind == LegKind::Steps);
+            let margin = if has_steps {
+                STEP_REACH
+            } else {
+                layout.margins.path
+            };
+            let segments = path.points.windows(2).map(|ends| segment(layout, ends));
+            list.trace(
+                key,
+                segments,
+                self.question.profile.clearance.radius_in(layout) + margin,
+            );
+        }
+    }
+
+    /// The part of the path that is still clear, if the segment at `index` is not.
+    fn cut(&self, index: usize, atlas: &Atlas) -> Option<Path> {
+        let path = self.remnant.as_ref().or(self.answer.as_ref().ok())?;
+        let (map, clearance) = (&atlas.map, &self.question.profile.clearance);
+        let (layout, caster) = (map.layout(), map.caster(clearance));
+        let (ray, radius) = (
+            segment(layout, path.points.get(index..index + 2)?),
+            clearance.radius_in(layout),
+        );
+        let closed = map.closed_ground(clearance);
+        let enters_closed =
+            |end: DVec2| (closed.as_ref()).is_some_and(|w| w.along(ray.from, end).is_infinite());
+        let is_blocked = || !map.line_of_sight(ray.from, ray.end(), clearance);
+        let kind = path.kind_of(index);
+        let is_cut = match kind {
+            // An escape is also spoilt when what it leads out of goes, and leaves other things.
+            LegKind::Escape if caster.fits(ray.from, radius + layout.margins.path) => {
+                is_blocked() || !enters_closed(ray.from) && enters_closed(ray.end())
+            }
+            LegKind::Escape => crosses_wall(caster, &ray),
+            LegKind::Walk => is_blocked() || enters_closed(ray.end()),
+            LegKind::Steps => {
+                let cells = [ray.from, ray.end()].map(|end| layout.cell_at(end));
+                !self.question.planner(atlas).can_step(cells)
+            }
+        };
+        is_cut.then(|| {
+            let clear = caster.clear_length(&ray, radius + layout.margins.standing);
+            let has_stub = kind != LegKind::Steps && clear > 0. && !enters_closed(ray.at(clear));
+            let stub = has_stub.then(|| layout.to_world(ray.at(clear)));
+            let points: Vec<Vec2> = path.points[..=index].iter().copied().chain(stub).collect();
+            Path {
+                cost: length(&points) as f32,
+                points,
+                legs: path
+                    .legs
+                    .iter()
+                    .copied()
+                    .filter(|leg| leg.first < index)
+                    .chain([Leg {
+                        kind: LegKind::Walk,
+                        first: index,
+                    }])
+                    .collect(),
+                ..Path::default()
+            }
+        })
+    }
+}

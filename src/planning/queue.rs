@@ -1,0 +1,114 @@
+//! Decides when each request needs a look, and keeps those that do in order, oldest first.
+
+use std::time::Duration;
+
+use super::watch::WatchKey;
+use super::{Question, Record};
+use crate::search::Atlas;
+
+/// This many new requests in a frame wait a whole period for their first tick. Any more get it
+/// sooner, each by a different share, which spreads a crowd's ticks over the frames.
+const UNSPREAD: u32 = 16;
+
+/// Why a request is in the queue. Each cause takes in those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    /// It is a chase, which keeps an eye on its target in every frame.
+    Watching,
+    /// Its timer has ticked, or something that it depends on may have changed.
+    Due,
+    /// Its agent can't go on along its path.
+    Strayed,
+    /// Its path is cut, or it has none.
+    Needed,
+}
+
+/// A request's timer and its place in the queue, and what is remembered of its last answer.
+#[derive(Default)]
+pub struct Ticket {
+    pub record: Option<Box<Record>>,
+    pub watch: WatchKey,
+    cause: Option<Cause>,
+    /// The round in which it joined the queue.
+    waiting_since: Option<u64>,
+    /// The time, in seconds, of the last tick of its timer.
+    ticked_at: Option<f64>,
+}
+
+impl Ticket {
+    /// Has the request looked at without waiting for its timer.
+    pub fn raise(&mut self, cause: Cause) {
+        self.cause = self.cause.max(Some(cause));
+    }
+
+    /// Leaves the queue.
+    pub fn take_turn(&mut self) -> Cause {
+        self.waiting_since = None;
+        self.cause.take().unwrap_or(Cause::Due)
+    }
+
+    /// Whether solving could give anything better than the last answer.
+    pub fn needs_solving(&self, cause: Cause, question: &Question, atlas: &Atlas) -> bool {
+        let still_serves = |record: &Record| record.serves(question, cause, atlas);
+        !self.record.as_deref().is_some_and(still_serves)
+    }
+}
+
+/// The timers' clock, and the requests that wait, each named by a key.
+pub struct Queue<K> {
+    seconds: f64,
+    round: u64,
+    newcomers: u32,
+    waiting: Vec<(u64, K)>,
+}
+
+impl<K> Default for Queue<K> {
+    fn default() -> Self {
+        Self {
+            seconds: 0.,
+            round: 0,
+            newcomers: 0,
+            waiting: Vec::new(),
+        }
+    }
+}
+
+impl<K: Copy + Ord> Queue<K> {
+    /// Starts a round, in which every request is to be offered once.
+    pub fn begin_round(&mut self, delta: Duration) {
+        self.seconds += delta.as_secs_f64();
+        self.round += 1;
+        self.newcomers = 0;
+        self.waiting.clear();
+    }
+
+    /// Runs a request's timer, and queues the request if there is cause to.
+    #[inline]
+    pub fn offer(&mut self, key: K, ticket: &mut Ticket, period: Duration, is_chase: bool) {
+        let period = period.as_secs_f64();
+        let ticked_at = ticket.ticked_at.get_or_insert_with(|| {
+            self.newcomers += 1;
+            let share =
+                f64::from(self.newcomers.saturating_sub(UNSPREAD)) * std::f64::consts::GOLDEN_RATIO;
+            self.seconds - share.fract() * period
+        });
+        let elapsed = self.seconds - *ticked_at + 1e-6;
+        if elapsed >= period {
+            // Keeping the phase keeps the ticks spread after a long frame.
+            *ticked_at = self.seconds - if period > 0. { elapsed % period } else { 0. };
+            ticket.raise(Cause::Due);
+        } else if is_chase {
+            ticket.raise(Cause::Watching);
+        }
+        if ticket.cause.is_some() {
+            let since = *ticket.waiting_since.get_or_insert(self.round);
+            self.waiting.push((since, key));
+        }
+    }
+
+    /// The requests that wait, oldest first.
+    pub fn in_order(&mut self) -> impl ExactSizeIterator<Item = K> {
+        self.waiting.sort_unstable();
+        self.waiting.iter().map(|&(_, key)| key)
+    }
+}

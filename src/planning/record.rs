@@ -1,0 +1,172 @@
+//! A question with its answer, and whether solving again could give a better one.
+
+use bevy::math::{DVec2, Vec2};
+
+use super::Cause;
+use crate::geometry::{Placed, Spot, center};
+use crate::map::{Map, Profile};
+use crate::route::{Earlier, Effort, NoWay, Path, Planner, Route};
+use crate::search::Atlas;
+
+/// A pursuer that is this many cells from its next waypoint has been moved off its path.
+const STRAYED: f64 = 2.;
+
+/// The sort of path that is wanted.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Smoothed,
+    Unsmoothed,
+    /// From cell to cell, with the waypoint that the pursuer is walking to.
+    Chase {
+        heading_for: Option<Vec2>,
+    },
+}
+
+/// Everything that a path depends on, apart from the map.
+#[derive(Clone, PartialEq)]
+pub struct Question {
+    pub profile: Profile,
+    pub style: Style,
+    pub start: Spot,
+    pub goal: Spot,
+    /// Zero or more.
+    pub range: Option<f32>,
+    /// The shape that the range is measured to, in place of `goal`.
+    pub target: Option<Placed>,
+}
+
+impl Question {
+    pub fn planner<'a>(&'a self, atlas: &'a Atlas) -> Planner<'a> {
+        Planner::new(atlas, &self.profile, self.style == Style::Smoothed)
+    }
+
+    /// Where a pursuer's next line starts: at the end of the step that it is in the middle of.
+    fn bound_for(&self, map: &Map, heading_for: Option<Vec2>) -> DVec2 {
+        let (layout, start) = (map.layout(), self.start);
+        let is_between = layout.to_world(center(layout.cell_at(start.at))) != start.exact;
+        let next = heading_for.map(|next| layout.to_grid(next));
+        next.filter(|next| is_between && next.distance(start.at) < STRAYED)
+            .unwrap_or(start.at)
+    }
+}
+
+pub struct Record {
+    pub question: Question,
+    pub answer: Result<Path, NoWay>,
+    /// Whether it is a chase along the straight line.
+    pub is_in_sight: bool,
+    /// The part of the path that is still clear, once it has been cut.
+    pub remnant: Option<Path>,
+    revision: u64,
+}
+
+impl Record {
+    /// Answers a question, keeping to the route of an earlier answer unless another is clearly better.
+    pub fn solve(question: Question, earlier: Option<&Self>, atlas: &Atlas) -> (Self, Effort) {
+        let (planner, map) = (question.planner(atlas), &atlas.map);
+        let outcome = match question.style {
+            Style::Chase { heading_for } => planner.pursue(
+                question.start,
+                question.bound_for(map, heading_for),
+                question.goal,
+            ),
+            Style::Smoothed | Style::Unsmoothed => {
+                let goal = planner.goal(question.goal, question.range, question.target.as_ref());
+                let earlier = earlier.and_then(|earlier| earlier.as_earlier(&question, map));
+                (planner.find(question.start, &goal, earlier.as_ref())).map(|path| (path, false))
+            }
+        };
+        let effort = planner.effort();
+        let record = Self {
+            question,
+            is_in_sight: matches!(outcome, Ok((_, true))),
+            answer: outcome.map(|(path, _)| path),
+            remnant: None,
+            revision: map.changes.revision,
+        };
+        (record, effort)
+    }
+
+    /// Whether this will do as the answer to a question. A chase looks for a shorter way round only
+    /// when it is due.
+    pub(super) fn serves(&self, question: &Question, cause: Cause, atlas: &Atlas) -> bool {
+        let (before, map) = (&self.question, &atlas.map);
+        let (Style::Chase { heading_for }, Style::Chase { .. }) = (question.style, before.style)
+        else {
+            return cause < Cause::Needed && question == before && !self.may_improve(map);
+        };
+        let next = heading_for.map_or(before.start.at, |next| map.layout().to_grid(next));
+        let is_complete = self
+            .answer
+            .as_ref()
+            .is_ok_and(|path| path.shortfall.is_none());
+        let has_better_way = || {
+            let from = question.bound_for(map, heading_for);
+            (cause == Cause::Due || !is_complete) && self.may_improve(map)
+                || question.planner(atlas).has_line(from, question.goal.at)
+        };
+        cause < Cause::Strayed
+            && question.profile == before.profile
+            && !self.has_target_left(map, question.goal.exact, 0.)
+            && next.distance(question.start.at) < STRAYED
+            && (self.is_in_sight || !has_better_way())
+    }
+
+    /// Whether a target is more than `slack` from where it was, or for a chase in another cell.
+    pub fn has_target_left(&self, map: &Map, now: Vec2, slack: f32) -> bool {
+        let (before, cell) = (self.question.goal.exact, |point: Vec2| {
+            map.layout().to_grid(point).floor()
+        });
+        match self.question.style {
+            Style::Chase { .. } => cell(now) != cell(before),
+            Style::Smoothed | Style::Unsmoothed => now.distance(before) > slack,
+        }
+    }
+
+    /// Whether the map has changed in a way that could give a better answer.
+    fn may_improve(&self, map: &Map) -> bool {
+        let (question, layout) = (&self.question, map.layout());
+        let is_plain_walk = |path: &&Path| path.shortfall.is_none() && !path.escapes();
+        let Some(path) = self.answer.as_ref().ok().filter(is_plain_walk) else {
+            return map.changes.revision != self.revision;
+        };
+        // No way that is longer than this can be cheaper.
+        let length = match question.target {
+            Some(_) => f64::INFINITY,
+            None => {
+                let cheapest = map
+                    .weights(&question.profile)
+                    .map_or(1., |w| w.cheapest_rate());
+                let ends = question.range.unwrap_or(0.) + 2. * question.profile.clearance.radius;
+                layout.cells(path.cost) / cheapest + layout.cells(ends)
+            }
+        };
+        (map.changes).freed_between(
+            self.revision,
+            question.start.at,
+            question.goal.at,
+            length + 2.,
+        )
+    }
+
+    fn as_earlier(&self, question: &Question, map: &Map) -> Option<Earlier> {
+        let (before, path, layout) = (&self.question, self.answer.as_ref().ok()?, map.layout());
+        let on_free_ground = |points: &[Vec2]| -> Vec<DVec2> {
+            let points = points.iter().skip(path.escapes().into());
+            points.map(|&point| layout.to_grid(point)).collect()
+        };
+        let is_alike = (&before.profile, before.style, before.range)
+            == (&question.profile, question.style, question.range);
+        is_alike.then(|| Earlier {
+            route: Route {
+                points: on_free_ground(&path.points),
+                grid_points: on_free_ground(&path.grid_points),
+                cost: layout.cells(path.cost),
+                shortfall: path.shortfall,
+            },
+            same_goal: before.goal == question.goal && before.target == question.target,
+            is_cut: self.remnant.is_some(),
+            may_improve: self.remnant.is_some() || self.may_improve(map),
+        })
+    }
+}

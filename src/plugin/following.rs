@@ -1,0 +1,241 @@
+//! The components that make an entity walk, and the events that tell how it went.
+
+mod avoid;
+mod drive;
+mod schedule;
+mod steer;
+
+use std::time::Duration;
+
+use bevy::math::Affine2;
+use bevy::prelude::*;
+
+pub use avoid::Avoidance;
+pub use schedule::PathFollowerPlugin;
+
+use super::requests::PathTarget;
+use crate::movement::{Gait, Walker};
+use crate::route::PartialReason;
+use drive::Drive;
+
+/// Walks the entity along its [`Waypoints`] if it has any, or else its [`NavPath`](crate::NavPath).
+///
+/// It moves the first of these that the entity has, and leaves z alone:
+///
+/// | The entity has | What is set |
+/// |---|---|
+/// | Rapier's `KinematicCharacterController` | The controller's `translation` |
+/// | A dynamic body, or a kinematic one that has a velocity | Its velocity |
+/// | Anything else | Its `Transform` |
+///
+/// It triggers [`Arrived`] and [`Stuck`], and reports in [`FollowerState`]. A figure that is negative
+/// or NaN is logged, and the entity stands still until it is put right.
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid::ecs::follow"]
+#[reflect(Component, PartialEq)]
+#[require(Transform, FollowerState)]
+#[non_exhaustive]
+pub struct PathFollower {
+    /// The top speed, in world units a second.
+    pub speed: f32,
+    /// How fast the speed may change, in world units a second squared. `None` means at once.
+    pub acceleration: Option<f32>,
+    /// How far short of the path's end to stop, measured along the path.
+    pub stopping_distance: f32,
+    /// The entity's own axis that is turned to point the way it goes. `None` leaves rotation alone.
+    pub facing: Option<Dir2>,
+    /// How fast it turns to face that way, in radians a second.
+    pub turn_speed: f32,
+    /// How long it must get nowhere to be [`Stuck`]. Default two seconds.
+    pub stuck_after: Duration,
+    /// Whether to stand still. The path is kept, and stays up to date.
+    pub paused: bool,
+    /// Whether the game moves the entity itself, by [`FollowerState::velocity`].
+    pub manual: bool,
+}
+
+impl PathFollower {
+    /// Walks at this many world units a second.
+    pub fn new(speed: f32) -> Self {
+        Self {
+            speed,
+            acceleration: None,
+            stopping_distance: 0.,
+            facing: None,
+            turn_speed: f32::INFINITY,
+            stuck_after: Duration::from_secs(2),
+            paused: false,
+            manual: false,
+        }
+    }
+
+    /// Speeds up and brakes at this rate. Corners are still taken exactly.
+    pub fn with_acceleration(mut self, acceleration: f32) -> Self {
+        self.acceleration = Some(acceleration);
+        self
+    }
+
+    /// Arrives this far short of the path's end.
+    pub fn with_stopping_distance(mut self, distance: f32) -> Self {
+        self.stopping_distance = distance;
+        self
+    }
+
+    /// Turns the entity, by up to `turn_speed` radians a second, so that `axis` points the way it
+    /// goes. Give `Dir2::Y` for a sprite that is drawn facing up.
+    pub fn with_facing(mut self, axis: Dir2, turn_speed: f32) -> Self {
+        (self.facing, self.turn_speed) = (Some(axis), turn_speed);
+        self
+    }
+
+    /// Moves nothing, and only works out [`FollowerState::velocity`].
+    pub fn manual(mut self) -> Self {
+        self.manual = true;
+        self
+    }
+
+    /// The name of a figure that is not valid.
+    fn fault(&self) -> Option<&'static str> {
+        let figures = [
+            ("speed", self.speed),
+            ("acceleration", self.acceleration.unwrap_or(0.)),
+            ("stopping_distance", self.stopping_distance),
+            ("turn_speed", self.turn_speed),
+        ];
+        let mut faults = figures.into_iter().filter(|&(_, x)| x.is_nan() || x < 0.);
+        faults.next().map(|(name, _)| name)
+    }
+}
+
+/// Points in world space for a [`PathFollower`] to walk in straight lines, whatever lies between.
+/// They take the place of its path. Changing them starts again from the first.
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid::ecs::follow"]
+#[reflect(Component, Default, PartialEq)]
+pub struct Waypoints {
+    /// The points, in order.
+    pub points: Vec<Vec2>,
+    /// Whether to go on from the last point to the first, and never arrive.
+    pub repeat: bool,
+}
+
+impl Waypoints {
+    /// Walks to each point in turn, and arrives at the last.
+    pub fn once(points: impl IntoIterator<Item = Vec2>) -> Self {
+        Self {
+            points: points.into_iter().collect(),
+            repeat: false,
+        }
+    }
+
+    /// Walks round the points for ever.
+    pub fn patrol(points: impl IntoIterator<Item = Vec2>) -> Self {
+        Self {
+            repeat: true,
+            ..Self::once(points)
+        }
+    }
+}
+
+/// What a [`PathFollower`] is doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_navgrid::ecs::follow"]
+#[reflect(Default, PartialEq)]
+pub enum FollowerStatus {
+    /// It is paused, has no path, or is waiting for one.
+    #[default]
+    Idle,
+    /// It is on its way.
+    Moving,
+    /// It is trying to move, and has got nowhere for [`PathFollower::stuck_after`].
+    Stuck,
+    /// It is at the end of its path, or as near as a crowd lets it get.
+    Arrived,
+}
+
+/// What a [`PathFollower`] reports, as of [`PathfindingSystems::Follow`](crate::PathfindingSystems).
+#[derive(Component, Clone, Debug, Default, Reflect)]
+#[type_path = "bevy_navgrid::ecs::follow"]
+#[reflect(Component, Default)]
+pub struct FollowerState {
+    status: FollowerStatus,
+    velocity: Vec2,
+    #[reflect(ignore)]
+    walker: Walker,
+    #[reflect(ignore)]
+    step: Step,
+    #[reflect(ignore)]
+    memory: Memory,
+}
+
+/// What the systems pass on to each other about the step in hand.
+#[derive(Clone, Debug, Default)]
+struct Step {
+    drive: Drive,
+    /// Zero if the entity's clock stands still.
+    seconds: f32,
+    gait: Gait,
+    /// From the space that the entity's `Transform` is in to the world.
+    parent: Affine2,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Memory {
+    /// The target and range of the request being walked.
+    order: Option<(PathTarget, Option<f32>)>,
+    follows_waypoints: bool,
+    /// Whether the last step's clearance came from the entity, and not from a solved path.
+    has_own_clearance: bool,
+    fault: Option<&'static str>,
+    /// Whether the body's velocity is the follower's doing.
+    is_driving: bool,
+}
+
+impl FollowerState {
+    /// What the follower is doing.
+    pub fn status(&self) -> FollowerStatus {
+        self.status
+    }
+
+    /// The velocity that it wants for this step, in world space and with avoidance taken in.
+    pub fn velocity(&self) -> Vec2 {
+        self.velocity
+    }
+
+    /// The distance that it had left to walk before this step. On a patrol, that to the last point.
+    pub fn remaining_distance(&self) -> f32 {
+        self.walker.remaining
+    }
+
+    /// The index of the point that it is heading for, among those of its [`Waypoints`] or path.
+    pub fn next_waypoint(&self) -> usize {
+        self.walker.next
+    }
+
+    /// The points of a path that are still ahead, if that is the path being walked.
+    #[cfg(feature = "gizmos")]
+    pub(super) fn ahead<'a>(&self, points: &'a [Vec2]) -> Option<&'a [Vec2]> {
+        let is_walked = !self.memory.follows_waypoints && self.walker.starts_at(*points.first()?);
+        is_walked.then(|| points.get(self.walker.next..).unwrap_or_default())
+    }
+}
+
+/// Triggered once on a [`PathFollower`] when it arrives. It comes again only after the follower has
+/// been given a new goal, or it or its goal has been moved away.
+#[derive(EntityEvent, Clone, Copy, Debug, Reflect)]
+#[type_path = "bevy_navgrid::ecs::follow"]
+pub struct Arrived {
+    /// The follower.
+    pub entity: Entity,
+    /// Why it has stopped short of the goal, if it has.
+    pub partial: Option<PartialReason>,
+}
+
+/// Triggered once on a [`PathFollower`] that has got nowhere for [`PathFollower::stuck_after`]. The
+/// follower goes on trying.
+#[derive(EntityEvent, Clone, Copy, Debug, Reflect)]
+#[type_path = "bevy_navgrid::ecs::follow"]
+pub struct Stuck {
+    /// The follower.
+    pub entity: Entity,
+}

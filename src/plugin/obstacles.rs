@@ -1,0 +1,183 @@
+//! Keeps the grid's obstacles and cost areas in step with the tagged shapes.
+
+mod roles;
+
+use std::mem::discriminant;
+
+use bevy::ecs::entity::EntityHashSet;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+
+use super::grids::{
+    CatchUp, CostArea, GridStep, Host, NavGrid, ObstacleKind, PathfindingStats, Phase, Tracked,
+    catch_up, tend, upkeep_schedules,
+};
+use super::hierarchy::Source;
+use super::physics::{NavShape, ShapeStructure};
+use super::requests::{Chase, PathRequest};
+use super::triggers::{OnInsert, OnRemove};
+use crate::error::ObstacleError;
+use roles::{Reading, Roles};
+
+/// Makes paths go round the entity's collider or [`NavShape`], and those of its descendants.
+///
+/// A sensor blocks only if the tag is on the sensor itself. Nothing blocks that is disabled, or
+/// that is on or under an entity with a [`PathRequest`] or a [`Chase`].
+#[derive(Component, Clone, Copy, Debug, Default, Reflect)]
+#[type_path = "bevy_navgrid::ecs::obstacle"]
+#[reflect(Component, Default)]
+#[require(Transform)]
+pub struct Obstacle;
+
+/// Triggered, and logged, once for an obstacle or a cost area that is faulty.
+#[derive(EntityEvent, Clone, Copy, Debug, Reflect)]
+#[type_path = "bevy_navgrid::ecs::obstacle"]
+pub struct ObstacleWarning {
+    /// The entity that has the shape.
+    pub entity: Entity,
+    /// What is wrong with it.
+    pub error: ObstacleError,
+}
+
+/// The part of [`PathfindingPlugin`](crate::PathfindingPlugin) that puts each [`Obstacle`] and
+/// [`CostArea`] on the grid. A game that has only tiles can do without it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct NavObstaclePlugin;
+
+impl Plugin for NavObstaclePlugin {
+    fn build(&self, app: &mut App) {
+        app.register_type::<CostArea>()
+            .register_type::<NavShape>()
+            .register_type::<Obstacle>()
+            .register_type::<ObstacleKind>()
+            .init_resource::<Restructured>()
+            .add_observer(|on: OnInsert<Structure>, mut notes: Notes| notes.add(on.entity))
+            .add_observer(|on: OnRemove<Structure>, mut notes: Notes| notes.add(on.entity))
+            .add_systems(CatchUp, read_shapes::<true>.in_set(GridStep::Read));
+        for schedule in upkeep_schedules() {
+            app.add_systems(schedule, read_shapes::<false>.in_set(GridStep::Read));
+        }
+    }
+}
+
+/// The components whose coming or going can change whether and how the shapes below them block.
+type Structure = (
+    Obstacle,
+    ObstacleKind,
+    CostArea,
+    PathRequest,
+    Chase,
+    ChildOf,
+    Disabled,
+    ShapeStructure,
+);
+
+/// Entities whose [`Structure`] has changed since the shapes were last read.
+#[derive(Resource, Default)]
+struct Restructured(Vec<Entity>);
+
+#[derive(SystemParam)]
+struct Notes<'w, 's> {
+    host: Res<'w, Host>,
+    grid: Option<Res<'w, NavGrid>>,
+    list: ResMut<'w, Restructured>,
+    commands: Commands<'w, 's>,
+}
+
+impl Notes<'_, '_> {
+    fn add(&mut self, entity: Entity) {
+        let is_loading = |grid: &Res<NavGrid>| grid.binding.phase == Phase::Loading;
+        if self.list.0.is_empty() && self.grid.as_ref().is_some_and(is_loading) {
+            self.commands.queue(catch_up);
+        }
+        // With no grid nothing would empty the list, and the next grid looks at every shape.
+        self.list.0.extend(self.host.has_grid().then_some(entity));
+    }
+}
+
+/// Out of turn, transforms have not been propagated, and moves are left for the reading in turn.
+fn read_shapes<const OUT_OF_TURN: bool>(
+    mut grid: ResMut<NavGrid>,
+    mut restructured: ResMut<Restructured>,
+    mut stats: ResMut<PathfindingStats>,
+    roles: Roles,
+    edited: Query<Entity, Or<(Changed<CostArea>, Changed<ObstacleKind>)>>,
+    children: Query<&Children, Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    tend(&mut grid, &mut stats, |grid| {
+        let (mut entities, mut roots) = (Vec::new(), std::mem::take(&mut restructured.0));
+        if grid.binding.phase == Phase::Adopted
+            || grid.binding.phase == Phase::Loading && !OUT_OF_TURN
+        {
+            grid.binding.phase = Phase::Loading;
+            entities.extend(grid.binding.entities.keys());
+            roles.shapes.list(false, &mut entities);
+        } else {
+            if !OUT_OF_TURN {
+                roles.shapes.list(true, &mut entities);
+                roots.extend(&edited);
+            }
+            entities.extend(with_descendants(roots, &children));
+        }
+        entities.sort_unstable();
+        entities.dedup();
+        let source = if OUT_OF_TURN {
+            Source::Computed
+        } else {
+            Source::Propagated
+        };
+        for entity in entities {
+            if let Some(error) = track(grid, entity, roles.read(entity, source)) {
+                warn!("the shape of {entity}: {error}");
+                commands.trigger(ObstacleWarning { entity, error });
+            }
+        }
+        grid.atlas.map.commit();
+    });
+}
+
+fn with_descendants(
+    mut pending: Vec<Entity>,
+    children: &Query<&Children, Allow<Disabled>>,
+) -> EntityHashSet {
+    let mut seen = EntityHashSet::new();
+    while let Some(entity) = pending.pop() {
+        if seen.insert(entity) {
+            pending.extend(children.get(entity).into_iter().flatten());
+        }
+    }
+    seen
+}
+
+/// Updates one entity's shape on the grid. Returns a fault that has not been reported yet.
+fn track(grid: &mut NavGrid, entity: Entity, reading: Option<Reading>) -> Option<ObstacleError> {
+    let (map, binding) = (&mut grid.atlas.map, &mut grid.binding);
+    let Tracked { key: old, reported } = binding.entities.remove(&entity).unwrap_or_default();
+    let at_rest = binding.phase != Phase::Live;
+    let outcome = reading.map(|reading| {
+        let Reading { placed, role, flaw } = reading;
+        let key = match old {
+            Some(key) => map.replace(key, placed?, role?, at_rest).map(|()| key),
+            None => map.insert(placed?, role?, at_rest),
+        }?;
+        Ok((
+            key,
+            flaw.or(map.is_oversized(key).then_some(ObstacleError::Oversized)),
+        ))
+    });
+    let key = outcome.and_then(Result::ok).map(|(key, _)| key);
+    if let Some(old) = old.filter(|_| key.is_none()) {
+        map.remove(old);
+    }
+    let fault = outcome?.map_or_else(Some, |(_, flaw)| flaw);
+    let tracked = Tracked {
+        key,
+        reported: fault.or(reported),
+    };
+    binding.entities.insert(entity, tracked);
+    // A fault that holds a NaN is not equal to itself.
+    fault.filter(|fault| reported.is_none_or(|known| discriminant(&known) != discriminant(fault)))
+}

@@ -1,0 +1,109 @@
+//! What is kept on an entity while it asks for a path, and the event that tells how that is going.
+
+use std::mem::discriminant;
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
+
+use super::agents::Order;
+use super::{Chase, PathRequest};
+use crate::planning::{Cause, Record, Ticket};
+use crate::plugin::grids::{NavPath, PathError, PathStatus};
+use crate::plugin::triggers::OnRemove;
+
+/// Triggered on an entity with a [`PathRequest`] or a [`Chase`] when the status of its [`NavPath`]
+/// changes. A path that is cut and solved again within one frame does not pass through `Pending`.
+#[derive(EntityEvent, Clone, Copy, Debug, Reflect)]
+#[type_path = "bevy_navgrid::ecs::request"]
+pub struct PathStatusChanged {
+    /// The entity that has the request.
+    pub entity: Entity,
+    /// The status before.
+    pub previous: PathStatus,
+    /// The status now.
+    pub status: PathStatus,
+}
+
+#[derive(Component, Default)]
+pub struct Asker {
+    pub ticket: Ticket,
+    /// The order that was last answered.
+    pub answered: Option<Box<Order<'static>>>,
+    /// The waypoint that a pursuer's follower is walking to.
+    pub heading_for: Option<Vec2>,
+    announced: PathStatus,
+}
+
+impl Asker {
+    pub fn record(&self) -> Option<&Record> {
+        self.ticket.record.as_deref()
+    }
+
+    pub(super) fn has_answered(&self, order: &Order) -> bool {
+        self.answered.as_deref() == Some(order)
+    }
+
+    /// Drops what was learnt on a grid that is gone.
+    pub(super) fn forget(&mut self) {
+        (self.answered, self.ticket.record, self.ticket.watch) = default();
+    }
+}
+
+pub fn plugin(app: &mut App) {
+    app.add_observer(wake_up).add_observer(clean_up);
+}
+
+pub fn announce_statuses(
+    mut paths: Query<(Entity, &NavPath, &mut Asker), Changed<NavPath>>,
+    mut commands: Commands,
+) {
+    for (entity, path, mut asker) in &mut paths {
+        let (previous, status) = (asker.announced, path.status);
+        // An error that holds a NaN is not equal to itself.
+        let is_new = match (previous, status) {
+            (PathStatus::Failed(old), PathStatus::Failed(new)) => {
+                discriminant(&old) != discriminant(&new)
+            }
+            _ => previous != status,
+        };
+        if is_new {
+            asker.announced = status;
+            if let PathStatus::Failed(error) = status
+                && !matches!(
+                    error,
+                    PathError::TargetMissing(_)
+                        | PathError::StartEnclosed
+                        | PathError::InvalidGrid(_)
+                )
+            {
+                warn!("path request of {entity}: {error}");
+            }
+            commands.trigger(PathStatusChanged {
+                entity,
+                previous,
+                status,
+            });
+        }
+    }
+}
+
+/// What was done to a request while its entity was disabled no longer shows as a change.
+fn wake_up(enabled: OnRemove<Disabled>, mut askers: Query<&mut Asker, Allow<Disabled>>) {
+    if let Ok(mut asker) = askers.get_mut(enabled.entity) {
+        asker.ticket.raise(Cause::Due);
+    }
+}
+
+fn clean_up(removed: OnRemove<(PathRequest, Chase)>, mut commands: Commands) {
+    commands
+        .entity(removed.entity)
+        .queue_silenced(|mut entity: EntityWorldMut| {
+            if entity.contains::<PathRequest>() {
+                return;
+            }
+            match entity.contains::<Chase>() {
+                true => entity.insert((NavPath::default(), Asker::default())),
+                false => entity.remove::<(NavPath, Asker)>(),
+            };
+        });
+}

@@ -1,0 +1,149 @@
+//! Tells the queue what has happened to each request, and has as many solved as the budget allows.
+
+use bevy::ecs::system::NonSendMarker;
+use bevy::platform::time::Instant;
+use bevy::prelude::*;
+
+use super::cuts::Watched;
+use super::parallel::in_parallel;
+use super::{Agents, Asker, Chase, Orders, PathTarget, PathfindingSettings};
+use crate::planning::{Budget, Cause, Question, Queue, Record};
+use crate::plugin::clock::Clock;
+use crate::plugin::grids::{Host, NavGrid, NavPath, PathError, PathStatus, PathfindingStats};
+
+type Askers<'w, 's> = Query<'w, 's, (Orders, &'static mut Asker, &'static mut NavPath)>;
+
+#[derive(Resource, Default)]
+pub struct Solver {
+    /// Those that joined in one round go by their entities' indices.
+    queue: Queue<(u32, Entity)>,
+    budget: Budget,
+}
+
+pub fn queue_requests(
+    mut solver: ResMut<Solver>,
+    settings: Res<PathfindingSettings>,
+    clock: Clock,
+    agents: Agents,
+    mut askers: Query<(Entity, Orders, &mut Asker, &NavPath, Has<ChildOf>)>,
+) {
+    let queue = &mut solver.queue;
+    queue.begin_round(clock.delta());
+    for (entity, orders, mut asker, path, is_child) in &mut askers {
+        let (asker, Some(order)) = (asker.bypass_change_detection(), orders.order()) else {
+            continue;
+        };
+        let is_lost = |end: Entity| {
+            let error = agents.hierarchy.position(end).err();
+            error.is_some_and(|error| path.status != PathStatus::Failed(error))
+        };
+        if matches!(path.status, PathStatus::Pending) {
+            asker.ticket.raise(Cause::Needed);
+        } else if orders.is_changed() && !asker.has_answered(&order)
+            || order.request.radius.is_none() && agents.shapes.is_changed(entity) == Some(true)
+            || matches!(order.request.target, PathTarget::Entity(target) if is_lost(target))
+            || is_child && is_lost(entity)
+        {
+            asker.ticket.raise(Cause::Due);
+        }
+        let period = (order.request.repath_interval).unwrap_or(settings.repath_interval);
+        queue.offer(
+            (entity.index_u32(), entity),
+            &mut asker.ticket,
+            period,
+            order.is_chase,
+        );
+    }
+}
+
+pub fn solve_requests(
+    solver: ResMut<Solver>,
+    (grid, host): (Res<NavGrid>, Res<Host>),
+    settings: Res<PathfindingSettings>,
+    agents: Agents,
+    mut askers: Askers,
+    mut watched: ResMut<Watched>,
+    mut stats: ResMut<PathfindingStats>,
+    _: NonSendMarker,
+) {
+    let (began, Solver { queue, budget }) = (Instant::now(), solver.into_inner());
+    let mut waiting = queue.in_order().map(|(_, entity)| entity);
+    budget.begin_frame(settings.steps_per_frame);
+    while host.holds(&grid) && budget.has_room(0) && waiting.len() > 0 {
+        let mut batch = Vec::new();
+        while budget.has_room(batch.len())
+            && let Some(entity) = waiting.next()
+        {
+            if let Some(question) = take_turn(entity, &mut askers, &agents, &grid) {
+                budget.admit(grid.map(), &question.profile.clearance);
+                batch.push((entity, question, watched.add(entity)));
+            }
+        }
+        let answers = in_parallel(&batch, |(entity, question, key)| {
+            let earlier = askers
+                .get(*entity)
+                .ok()
+                .and_then(|(_, asker, _)| asker.record());
+            let (record, effort) = Record::solve(question.clone(), earlier, &grid.atlas);
+            record.watch(&watched, *key, grid.layout());
+            let answer = record.answer.clone().map_err(PathError::of_no_way);
+            let path = answer.map_or_else(NavPath::failed, NavPath::solved);
+            (*entity, *key, path, Box::new(record), effort)
+        });
+        for (entity, key, path, record, effort) in answers {
+            budget.charge(effort);
+            if let Ok((_, mut asker, mut old)) = askers.get_mut(entity) {
+                old.set_if_neq(path);
+                watched.remove(std::mem::replace(&mut asker.ticket.watch, key));
+                asker.ticket.record = Some(record);
+            }
+        }
+    }
+
+    (stats.solves, stats.queued) = (budget.solves, waiting.len() as u32);
+    (stats.searches, stats.steps) = (budget.spent.searches, budget.spent.steps);
+    for entity in waiting {
+        if let Ok((orders, asker, mut path)) = askers.get_mut(entity)
+            && !matches!(path.status, PathStatus::Pending)
+            && orders
+                .order()
+                .is_some_and(|order| !asker.has_answered(&order))
+        {
+            path.status = PathStatus::Pending;
+        }
+    }
+    stats.solve_time = if stats.solves > 0 {
+        began.elapsed()
+    } else {
+        default()
+    };
+}
+
+/// Takes a request off the queue. Returns what to solve, unless the answer is known already.
+fn take_turn(
+    entity: Entity,
+    askers: &mut Askers,
+    agents: &Agents,
+    grid: &NavGrid,
+) -> Option<Question> {
+    let (orders, mut asker, mut path) = askers.get_mut(entity).ok()?;
+    let (cause, order) = (asker.ticket.take_turn(), orders.order()?);
+    let question = agents.question(entity, &order, asker.heading_for, grid);
+    if !asker.has_answered(&order) {
+        asker.answered = Some(Box::new(order.into_owned()));
+    }
+    if let Err(error) = question {
+        asker.ticket.record = None;
+        path.set_if_neq(NavPath::failed(error));
+    }
+    (question.ok()).filter(|question| asker.ticket.needs_solving(cause, question, &grid.atlas))
+}
+
+pub fn report_sight(mut chases: Query<(&mut Chase, &Asker)>) {
+    for (mut chase, asker) in &mut chases {
+        let is_in_sight = asker.record().is_some_and(|record| record.is_in_sight);
+        if chase.is_in_sight != is_in_sight {
+            chase.is_in_sight = is_in_sight;
+        }
+    }
+}

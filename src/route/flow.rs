@@ -1,0 +1,72 @@
+//! A distance field from exact points, and the way down it from between cell centres.
+
+use bevy::math::{DVec2, IVec2};
+
+use super::{Goal, Planner};
+use crate::geometry::center;
+use crate::search::Field;
+
+#[derive(Clone)]
+pub struct Flow {
+    pub field: Field,
+    /// Each source's cell and exact position, in row order.
+    sources: Vec<(IVec2, DVec2)>,
+}
+
+fn row_order((cell, _): &(IVec2, DVec2)) -> (i32, i32) {
+    (cell.y, cell.x)
+}
+
+impl Flow {
+    /// The centre of the next cell, or at a source its exact position.
+    fn after(&self, cell: IVec2) -> Option<DVec2> {
+        self.field.next(cell).map(center).or_else(|| {
+            let found = self
+                .sources
+                .binary_search_by_key(&(cell.y, cell.x), row_order);
+            Some(self.sources[found.ok()?].1)
+        })
+    }
+}
+
+impl Planner<'_> {
+    /// The cell of a point, after any escape, with where that leaves it.
+    pub(super) fn source(&self, point: DVec2) -> Option<(IVec2, DVec2)> {
+        let footing = self.footing(point).ok()?;
+        Some((self.snap(footing)?, footing))
+    }
+
+    /// The cost, up to `limit`, between each cell and the nearest of some goals.
+    pub fn flow(&self, goals: &[Goal], limit: f64) -> Flow {
+        let mut sources = Vec::new();
+        for goal in goals {
+            let within = goal.zone.as_ref().map(|zone| self.cells_within(zone));
+            match within.filter(|cells| !cells.is_empty()) {
+                Some(cells) => sources.extend(cells.into_iter().map(|cell| (cell, center(cell)))),
+                None => sources.extend(self.source(goal.spot.at)),
+            }
+        }
+        sources.sort_by_key(row_order);
+        sources.dedup_by_key(|(cell, _)| *cell);
+        let cells: Vec<IVec2> = sources.iter().map(|&(cell, _)| cell).collect();
+        let field = self.graph().field(&cells, limit, None);
+        Flow { field, sources }
+    }
+
+    /// The point that an agent should head straight for, on its way to the nearest source.
+    pub fn downstream(&self, flow: &Flow, at: DVec2) -> Option<DVec2> {
+        let layout = self.caster.layout;
+        let onwards = |cell: IVec2| {
+            (flow.after(cell)).filter(|&next| layout.contains(at) && self.is_clear(at, next))
+        };
+        onwards(layout.cell_at(at)).or_else(|| {
+            let footing = self.footing(at).ok()?;
+            let mut cells = self.snaps(footing).into_iter();
+            let cell = cells.find(|&cell| flow.field.cost(cell).is_some())?;
+            match footing == at {
+                true => onwards(cell).or(Some(center(cell))),
+                false => Some(footing),
+            }
+        })
+    }
+}
