@@ -48,7 +48,7 @@ pub mod prelude {
 }
 
 /// Compiles the code in the manual.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "rapier", feature = "gizmos"))]
 #[doc = include_str!("../docs/costs.md")]
 #[doc = include_str!("../docs/movement.md")]
 #[doc = include_str!("../docs/obstacles.md")]
@@ -56,3 +56,7 @@ pub mod prelude {
 #[doc = include_str!("../docs/requests.md")]
 #[doc = include_str!("../docs/troubleshooting.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "avian"))]
+#[doc = include_str!("../docs/physics.md")]
+struct AvianManual;
