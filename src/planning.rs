@@ -8,6 +8,6 @@ mod watch;
 
 pub use budget::Budget;
 pub use cuts::{find_cuts, shares};
-pub use queue::{Cause, Queue, Ticket};
+pub use queue::{Cause, Queue, Report, Ticket};
 pub use record::{Question, Record, Style};
 pub use watch::Watchlist;

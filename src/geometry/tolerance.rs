@@ -12,6 +12,10 @@ pub const GRAZE: f64 = 0.02;
 const BANK: f64 = 0.03;
 /// How thick a line is taken to be when it stands for an agent's centre.
 pub const HAIR: f64 = 1e-7;
+/// How wide the rays are that find the cells under a cost area, and the wider band round it that is
+/// redone when it changes.
+pub const AREA_REACH: f64 = 1e-6;
+pub const AREA_REPAIR: f64 = 1e-3;
 /// What a box is grown by to cover the rounding of a broad phase in `f32`.
 pub const BROAD_PHASE: f64 = 0.05;
 
@@ -86,7 +90,7 @@ mod tests {
                 margins.touching,
             ];
             assert!(in_order.is_sorted_by(|a, b| a < b), "{margins:?}");
-            assert!(margins.bank() > GRAZE);
+            assert!([AREA_REACH, AREA_REPAIR, GRAZE, margins.bank()].is_sorted());
         }
     }
 }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::motion::Motion;
 use super::{Ground, Kinds, Map, Part};
 use crate::error::ObstacleError;
+use crate::geometry::tolerance::AREA_REPAIR;
 use crate::geometry::{Aabb, Convex, Layout, Placed};
 
 /// How many times the size of the grid an obstacle may be before it is taken for a mistake.
@@ -203,7 +204,9 @@ impl Map {
         match item.role {
             Role::Terrain { priority, ground } => {
                 let terrain = self.level.terrain_mut();
-                edits.terrain.extend(areas.map(|area| area.grow(1e-3)));
+                edits
+                    .terrain
+                    .extend(areas.map(|area| area.grow(AREA_REPAIR)));
                 item.parts.drain(..).for_each(|id| terrain.remove(id));
                 let insert = |shape: Convex| terrain.insert(shape, priority, ground);
                 item.parts.extend(parts.into_iter().map(insert));

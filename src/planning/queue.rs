@@ -23,6 +23,15 @@ pub enum Cause {
     Needed,
 }
 
+/// What the queue is told of a request in each round.
+pub struct Report {
+    pub period: Duration,
+    pub is_chase: bool,
+    pub has_path: bool,
+    /// Whether it, or the shape that gives its radius, has been changed, or one of its ends has vanished.
+    pub has_changed: bool,
+}
+
 /// A request's timer and its place in the queue, and what is remembered of its last answer.
 #[derive(Default)]
 pub struct Ticket {
@@ -39,6 +48,11 @@ impl Ticket {
     /// Has the request looked at without waiting for its timer.
     pub fn raise(&mut self, cause: Cause) {
         self.cause = self.cause.max(Some(cause));
+    }
+
+    /// Whether it is in the queue for more than a look at its target.
+    pub fn is_waiting(&self) -> bool {
+        self.cause > Some(Cause::Watching)
     }
 
     /// Leaves the queue.
@@ -84,8 +98,8 @@ impl<K: Copy + Ord> Queue<K> {
 
     /// Runs a request's timer, and queues the request if there is cause to.
     #[inline]
-    pub fn offer(&mut self, key: K, ticket: &mut Ticket, period: Duration, is_chase: bool) {
-        let period = period.as_secs_f64();
+    pub fn offer(&mut self, key: K, ticket: &mut Ticket, report: Report) {
+        let period = report.period.as_secs_f64();
         let ticked_at = ticket.ticked_at.get_or_insert_with(|| {
             self.newcomers += 1;
             let share =
@@ -93,11 +107,16 @@ impl<K: Copy + Ord> Queue<K> {
             self.seconds - share.fract() * period
         });
         let elapsed = self.seconds - *ticked_at + 1e-6;
-        if elapsed >= period {
+        let ticks = elapsed >= period;
+        if ticks {
             // Keeping the phase keeps the ticks spread after a long frame.
             *ticked_at = self.seconds - if period > 0. { elapsed % period } else { 0. };
+        }
+        if !report.has_path {
+            ticket.raise(Cause::Needed);
+        } else if ticks || report.has_changed {
             ticket.raise(Cause::Due);
-        } else if is_chase {
+        } else if report.is_chase {
             ticket.raise(Cause::Watching);
         }
         if ticket.cause.is_some() {

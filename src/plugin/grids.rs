@@ -24,7 +24,7 @@ pub use grid::{DEFAULT_BOUNDS, DEFAULT_CELL_SIZE, NavGrid};
 pub(super) use options::with_path_options;
 pub use options::{ObstacleKind, PathOptions};
 pub use path::{NavPath, PathStatus};
-pub use stats::{PathfindingStats, measure};
+pub use stats::PathfindingStats;
 
 use super::clock::Clock;
 use super::group::PathfindingSystems::Obstacles;
@@ -46,8 +46,7 @@ pub enum GridStep {
 pub struct CatchUp;
 
 pub fn catch_up(world: &mut World) {
-    // The schedule is missing only while it runs, as when an observer of a warning despawns an entity.
-    _ = world.try_run_schedule(CatchUp);
+    world.run_schedule(CatchUp);
 }
 
 /// The schedules that [`Obstacles`] runs in.

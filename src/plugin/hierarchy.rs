@@ -1,5 +1,6 @@
 //! Where entities are, and what they are under.
 
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
@@ -35,6 +36,8 @@ pub struct Lineage<'a> {
     #[deref]
     relatives: SmallVec<[RelativeItem<'a, 'a>; 4]>,
     source: Source,
+    /// Whether it has no root, so that nothing places it any more.
+    pub is_looped: bool,
 }
 
 impl Lineage<'_> {
@@ -67,25 +70,35 @@ pub struct Hierarchy<'w, 's> {
 }
 
 impl Hierarchy<'_, '_> {
-    /// `None` if the entity is gone, or is in or under a loop.
+    /// `None` if the entity is gone.
     pub fn lineage(&self, entity: Entity, source: Source) -> Option<Lineage<'_>> {
         let parent = |child: &RelativeItem| self.relatives.get(child.parent?.parent()).ok();
-        let relatives = std::iter::successors(self.relatives.get(entity).ok(), parent);
-        let relatives: SmallVec<_> = relatives.take(MAX_DEPTH).collect();
-        (1..MAX_DEPTH)
-            .contains(&relatives.len())
-            .then_some(Lineage { relatives, source })
+        let relatives = std::iter::successors(Some(self.relatives.get(entity).ok()?), parent);
+        let mut relatives: SmallVec<_> = relatives.take(MAX_DEPTH).collect();
+        let is_looped = relatives.len() == MAX_DEPTH;
+        if is_looped {
+            let mut seen = EntityHashSet::new();
+            relatives.retain(|relative: &mut RelativeItem| seen.insert(relative.entity));
+        }
+        let source = if is_looped {
+            Source::Propagated
+        } else {
+            source
+        };
+        Some(Lineage {
+            relatives,
+            source,
+            is_looped,
+        })
     }
 
     /// The lineage and the position, as of now, of an entity that a path starts or ends at.
     pub fn locate(&self, entity: Entity) -> Result<(Lineage<'_>, Vec2), PathError> {
         let missing = PathError::TargetMissing(entity);
-        let lineage = self.lineage(entity, Source::Computed).ok_or_else(|| {
-            match self.relatives.contains(entity) {
-                true => PathError::ParentLoop(entity),
-                false => missing,
-            }
-        })?;
+        let lineage = self.lineage(entity, Source::Computed).ok_or(missing)?;
+        if lineage.is_looped {
+            return Err(PathError::ParentLoop(entity));
+        }
         let global = lineage.global(0).filter(|_| !lineage[0].is_disabled);
         let position = global.ok_or(missing)?.translation().xy();
         Ok((lineage, position))

@@ -55,6 +55,9 @@ impl Plugin for NavObstaclePlugin {
             .init_resource::<Restructured>()
             .add_observer(|on: OnInsert<Structure>, mut notes: Notes| notes.add(on.entity))
             .add_observer(|on: OnRemove<Structure>, mut notes: Notes| notes.add(on.entity))
+            .add_observer(|on: OnInsert<Transform>, mut notes: Notes| {
+                _ = notes.add_if_loading(on.entity)
+            })
             .add_systems(CatchUp, read_shapes::<true>.in_set(GridStep::Read));
         for schedule in upkeep_schedules() {
             app.add_systems(schedule, read_shapes::<false>.in_set(GridStep::Read));
@@ -88,16 +91,27 @@ struct Notes<'w, 's> {
 
 impl Notes<'_, '_> {
     fn add(&mut self, entity: Entity) {
-        let is_loading = |grid: &Res<NavGrid>| grid.binding.phase == Phase::Loading;
-        if self.list.0.is_empty() && self.grid.as_ref().is_some_and(is_loading) {
-            self.commands.queue(catch_up);
-        }
         // With no grid nothing would empty the list, and the next grid looks at every shape.
-        self.list.0.extend(self.host.has_grid().then_some(entity));
+        if !self.add_if_loading(entity) && self.host.has_grid() {
+            self.list.0.push(entity);
+        }
+    }
+
+    fn add_if_loading(&mut self, entity: Entity) -> bool {
+        let is_loading =
+            (self.grid.as_ref()).is_some_and(|grid| grid.binding.phase == Phase::Loading);
+        if is_loading {
+            if self.list.0.is_empty() {
+                self.commands.queue(catch_up);
+            }
+            self.list.0.push(entity);
+        }
+        is_loading
     }
 }
 
-/// Out of turn, transforms have not been propagated, and moves are left for the reading in turn.
+/// Out of turn, transforms have not been propagated and an entity may be only half built. So faults
+/// are left for the reading in turn, which looks at all of a new level again.
 fn read_shapes<const OUT_OF_TURN: bool>(
     mut grid: ResMut<NavGrid>,
     mut restructured: ResMut<Restructured>,
@@ -130,7 +144,11 @@ fn read_shapes<const OUT_OF_TURN: bool>(
             Source::Propagated
         };
         for entity in entities {
-            if let Some(error) = track(grid, entity, roles.read(entity, source)) {
+            if let Some((error, reported)) = track(grid, entity, roles.read(entity, source))
+                && !OUT_OF_TURN
+                // A fault that holds a NaN is not equal to itself.
+                && reported.replace(error).is_none_or(|known| discriminant(&known) != discriminant(&error))
+            {
                 warn!("the shape of {entity}: {error}");
                 commands.trigger(ObstacleWarning { entity, error });
             }
@@ -152,8 +170,12 @@ fn with_descendants(
     seen
 }
 
-/// Updates one entity's shape on the grid. Returns a fault that has not been reported yet.
-fn track(grid: &mut NavGrid, entity: Entity, reading: Option<Reading>) -> Option<ObstacleError> {
+/// Updates one entity's shape on the grid. Returns its fault, with the last that was reported of it.
+fn track(
+    grid: &mut NavGrid,
+    entity: Entity,
+    reading: Option<Reading>,
+) -> Option<(ObstacleError, &mut Option<ObstacleError>)> {
     let (map, binding) = (&mut grid.atlas.map, &mut grid.binding);
     let Tracked { key: old, reported } = binding.entities.remove(&entity).unwrap_or_default();
     let at_rest = binding.phase != Phase::Live;
@@ -173,11 +195,9 @@ fn track(grid: &mut NavGrid, entity: Entity, reading: Option<Reading>) -> Option
         map.remove(old);
     }
     let fault = outcome?.map_or_else(Some, |(_, flaw)| flaw);
-    let tracked = Tracked {
-        key,
-        reported: fault.or(reported),
-    };
-    binding.entities.insert(entity, tracked);
-    // A fault that holds a NaN is not equal to itself.
-    fault.filter(|fault| reported.is_none_or(|known| discriminant(&known) != discriminant(fault)))
+    let tracked = binding
+        .entities
+        .entry(entity)
+        .or_insert(Tracked { key, reported });
+    Some((fault?, &mut tracked.reported))
 }

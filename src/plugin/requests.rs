@@ -18,7 +18,7 @@ pub use asker::{Asker, PathStatusChanged};
 pub use chase::Chase;
 pub use request::{PathRequest, PathTarget};
 
-use super::grids::{GridStep, NavGrid, measure, upkeep_schedules};
+use super::grids::{GridStep, NavGrid, upkeep_schedules};
 use super::group::PathfindingSystems::{Obstacles, Solve};
 use super::physics::after_step;
 use asker::announce_statuses;
@@ -75,7 +75,6 @@ impl Plugin for PathRequestPlugin {
             solve_requests,
             report_sight,
             announce_statuses,
-            measure,
         )
             .chain();
         app.configure_sets(

@@ -15,20 +15,21 @@ use crate::map::Caster;
 
 /// Directions tried all round the start. As many again are then tried close to the best.
 const DIRECTIONS: u32 = 32;
-/// The steps of work that an escape counts for, where a cast or a cell queued by a search is one.
+/// The steps of work that an escape counts for, beside one for each move of a ray.
 const STEPS: u64 = 32;
 /// How far, in cells, beyond its own reach an agent in a narrow gap looks for the gap's walls.
 const GAP: f64 = 2.;
 /// How far apart, in cells, the points along such a gap are that are tried as a way out.
 const STRIDE: f64 = 8.;
 
-/// What is wrong with a start. Its rays never pass through a trouble that is listed before their own.
+/// What is wrong with a start, which decides what its rays may cross.
 #[derive(Clone, Copy, PartialEq)]
 enum Trouble {
-    /// It is in or against an obstacle, or outside.
+    /// It is in or against an obstacle, or outside. A ray may cross closed ground, but no second wall.
     Overlap,
+    /// A ray keeps clear of the obstacles.
     ClosedGround,
-    /// The agent fits, but sees no free cell.
+    /// The agent fits, but sees no free cell. A ray keeps clear of closed ground too.
     NoCell,
 }
 
@@ -150,6 +151,7 @@ impl Planner<'_> {
                 let next = (0..rays.len())
                     .min_by(|&a, &b| rays[a].0.length.total_cmp(&rays[b].0.length))?;
                 let (ray, limit) = rays[next];
+                self.spend(1, 0);
                 let may_go = |length: f64| match trouble {
                     _ if length > limit => false,
                     Trouble::Overlap => true,

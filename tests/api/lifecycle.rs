@@ -115,13 +115,23 @@ fn a_level_that_is_loaded_in_any_order_answers_at_once() {
         let mut app = app_of(plugin());
         let old = app.spawn((wall(), xy(-100., 0.)));
         app.update();
+        app.add_observer(|on: On<ObstacleWarning>, mut commands: Commands| {
+            commands.entity(on.entity).despawn()
+        });
+        let warnings = watch::<ObstacleWarning>(&mut app);
         let load = move |mut commands: Commands| {
             let mut grid = Some(NavGrid::new(BOUNDS, 10.).unwrap());
             if let Some(grid) = grid.take_if(|_| grid_comes_first) {
                 commands.insert_resource(grid);
             }
             commands.entity(old).despawn();
-            commands.spawn((Obstacle, xy(0., 200.), children![(wall().1, xy(0., -200.))]));
+            let faulty = (wall(), xy(f32::NAN, 0.));
+            commands
+                .spawn(faulty)
+                .insert(Name::new("still being built"));
+            commands
+                .spawn((Obstacle, children![(wall().1, xy(0., -200.))]))
+                .insert(xy(0., 200.));
             if let Some(grid) = grid {
                 commands.insert_resource(grid);
             }
@@ -130,7 +140,7 @@ fn a_level_that_is_loaded_in_any_order_answers_at_once() {
         app.init_resource::<Answers>()
             .add_systems(Update, (load, ask, check).chain())
             .update();
-        assert_eq!(answers(&mut app), [Ok(true)]);
+        assert_eq!((answers(&mut app), warnings().len()), (vec![Ok(true)], 1));
     }
 }
 
@@ -186,7 +196,7 @@ fn a_loop_of_parents_fails_only_the_requests_under_it() {
             PathStatus::Complete
         ]
     );
-    assert!(app.transform_mut(under).is_finite());
+    assert!(app.transform_mut(under).is_finite() && app.is_blocked(0., 150.));
 
     app.edit(top).remove::<ChildOf>();
     app.run_frames(60);

@@ -134,7 +134,7 @@ fn a_faulty_shape_is_refused_with_its_cause() {
 }
 
 #[test]
-fn shapes_with_no_area_block_what_they_touch() {
+fn odd_shapes_block_what_they_touch() {
     let (left, right) = (Vec2::X * -20., Vec2::X * 20.);
     for (shape, blocks) in [
         (NavShape::polygon([]), false),
@@ -143,6 +143,7 @@ fn shapes_with_no_area_block_what_they_touch() {
         (NavShape::polyline([Vec2::ZERO]), true),
         (NavShape::polygon([left, right]), true),
         (NavShape::polygon([left, right, right * 2., left]), true),
+        (Annulus::new(55., 30.).into(), true),
         (Circle::new(0.).into(), true),
         (Ellipse::new(20., 0.).into(), true),
     ] {

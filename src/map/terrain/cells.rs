@@ -7,6 +7,7 @@ use slab::Slab;
 
 use super::{Ground, Marks, PLAIN};
 use crate::geometry::bits::{Bits, each_in};
+use crate::geometry::tolerance::AREA_REACH;
 use crate::geometry::{Aabb, Buckets, Convex, Tiling, cover};
 
 /// Cells along the side of a patch, the unit in which long lines skip over even ground.
@@ -143,7 +144,7 @@ impl TerrainMap {
             .map(|c| under(c).unwrap_or(Ground::PLAIN))
             .collect();
         for area in self.areas_over(cells) {
-            cover(&area.shape, 1e-6, cells, |covered| {
+            cover(&area.shape, AREA_REACH, cells, |covered| {
                 for offset in each_in(covered).map(|cell| cell - cells.min) {
                     grounds[(offset.y * cells.width() + offset.x) as usize] = area.rank.1;
                 }

@@ -94,7 +94,8 @@ impl AgentItem<'_, '_> {
         let Some(parent) = self.parent else {
             return Affine2::IDENTITY;
         };
-        let Some(lineage) = hierarchy.lineage(parent.parent(), Source::Computed) else {
+        let lineage = hierarchy.lineage(parent.parent(), Source::Computed);
+        let Some(lineage) = lineage.filter(|it| !it.is_looped) else {
             return Affine2::NAN;
         };
         let parent = lineage.global(0).unwrap_or_default();

@@ -20,8 +20,8 @@ impl ObstacleKind {
     }
 }
 
-/// Declares a struct with its own fields, followed by the options that every way of asking for a
-/// path has, and gives it their builders. Games set these fields by name and scenes store them so,
+/// Declares a struct with its own fields, followed by the options that a request and a direct
+/// call share, and gives it their builders. Games set these fields by name and scenes store them so,
 /// which rules out a shared inner struct.
 macro_rules! with_path_options {
     (

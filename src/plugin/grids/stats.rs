@@ -41,13 +41,14 @@ impl PathfindingStats {
 
 pub fn plugin(app: &mut App) {
     app.init_resource::<PathfindingStats>()
+        .add_systems(Last, measure)
         .register_diagnostic(Diagnostic::new(PathfindingStats::SOLVES))
         .register_diagnostic(Diagnostic::new(PathfindingStats::QUEUED))
         .register_diagnostic(Diagnostic::new(PathfindingStats::SOLVE_TIME).with_suffix("ms"))
         .register_diagnostic(Diagnostic::new(PathfindingStats::REPAIR_TIME).with_suffix("ms"));
 }
 
-pub fn measure(stats: Res<PathfindingStats>, mut diagnostics: Diagnostics) {
+fn measure(stats: Res<PathfindingStats>, mut diagnostics: Diagnostics) {
     for (path, value) in [
         (PathfindingStats::SOLVES, stats.solves.into()),
         (PathfindingStats::QUEUED, stats.queued.into()),

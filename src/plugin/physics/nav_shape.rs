@@ -95,7 +95,11 @@ macro_rules! from_primitives {
 }
 
 from_primitives! {
-    Annulus: |it| Self::band(Arc2d::new(it.outer_circle.radius, PI), Some(it.inner_circle.radius)),
+    Annulus: |it| {
+        let mut radii = [it.inner_circle.radius.abs(), it.outer_circle.radius.abs()];
+        radii.sort_by(f32::total_cmp);
+        Self::band(Arc2d::new(radii[1], PI), Some(radii[0]))
+    },
     Arc2d: |it| Self::band(it, Some(it.radius)),
     Capsule2d: |it| Self(Form::Capsule { half_length: it.half_length, radius: it.radius }),
     Circle: |it| Self(Form::Capsule { half_length: 0., radius: it.radius }),

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use super::cuts::Watched;
 use super::parallel::in_parallel;
 use super::{Agents, Asker, Chase, Orders, PathTarget, PathfindingSettings};
-use crate::planning::{Budget, Cause, Question, Queue, Record};
+use crate::planning::{Budget, Question, Queue, Record, Report};
 use crate::plugin::clock::Clock;
 use crate::plugin::grids::{Host, NavGrid, NavPath, PathError, PathStatus, PathfindingStats};
 
@@ -37,22 +37,16 @@ pub fn queue_requests(
             let error = agents.hierarchy.position(end).err();
             error.is_some_and(|error| path.status != PathStatus::Failed(error))
         };
-        if matches!(path.status, PathStatus::Pending) {
-            asker.ticket.raise(Cause::Needed);
-        } else if orders.is_changed() && !asker.has_answered(&order)
-            || order.request.radius.is_none() && agents.shapes.is_changed(entity) == Some(true)
-            || matches!(order.request.target, PathTarget::Entity(target) if is_lost(target))
-            || is_child && is_lost(entity)
-        {
-            asker.ticket.raise(Cause::Due);
-        }
-        let period = (order.request.repath_interval).unwrap_or(settings.repath_interval);
-        queue.offer(
-            (entity.index_u32(), entity),
-            &mut asker.ticket,
-            period,
-            order.is_chase,
-        );
+        let report = Report {
+            period: (order.request.repath_interval).unwrap_or(settings.repath_interval),
+            is_chase: order.is_chase,
+            has_path: !matches!(path.status, PathStatus::Pending),
+            has_changed: orders.is_changed() && !asker.has_answered(&order)
+                || order.request.radius.is_none() && agents.shapes.is_changed(entity) == Some(true)
+                || matches!(order.request.target, PathTarget::Entity(target) if is_lost(target))
+                || is_child && is_lost(entity),
+        };
+        queue.offer((entity.index_u32(), entity), &mut asker.ticket, report);
     }
 }
 
@@ -100,11 +94,14 @@ pub fn solve_requests(
         }
     }
 
-    (stats.solves, stats.queued) = (budget.solves, waiting.len() as u32);
+    (stats.solves, stats.queued) = (budget.solves, 0);
     (stats.searches, stats.steps) = (budget.spent.searches, budget.spent.steps);
     for entity in waiting {
-        if let Ok((orders, asker, mut path)) = askers.get_mut(entity)
-            && !matches!(path.status, PathStatus::Pending)
+        let Ok((orders, asker, mut path)) = askers.get_mut(entity) else {
+            continue;
+        };
+        stats.queued += u32::from(asker.ticket.is_waiting());
+        if !matches!(path.status, PathStatus::Pending)
             && orders
                 .order()
                 .is_some_and(|order| !asker.has_answered(&order))

@@ -2,6 +2,7 @@
 
 mod budget;
 mod build;
+mod chasers;
 mod costs;
 mod crowd;
 mod cuts;
@@ -34,6 +35,7 @@ pub const SECTIONS: &[Section] = &[
     cuts::SECTION,
     idle::SECTION,
     crowd::SECTION,
+    chasers::SECTION,
     costs::SECTION,
     queries::SECTION,
     diagnostics::SECTION,
