@@ -82,7 +82,7 @@ pub struct Walker {
     pub reached: Option<Aim>,
     pub stall: Stall,
     /// The first point of the course.
-    origin: Option<Vec2>,
+    pub origin: Option<Vec2>,
     speed: f32,
     /// Whether this step is meant to be the last.
     is_landing: bool,
@@ -99,10 +99,6 @@ impl Walker {
 
     pub fn has_course(&self) -> bool {
         self.origin.is_some()
-    }
-
-    pub fn starts_at(&self, point: Vec2) -> bool {
-        self.origin == Some(point)
     }
 
     /// Forgets an arrival, because the agent has been given a new goal.

@@ -215,7 +215,8 @@ impl FollowerState {
     /// The points of a path that are still ahead, if that is the path being walked.
     #[cfg(feature = "gizmos")]
     pub(super) fn ahead<'a>(&self, points: &'a [Vec2]) -> Option<&'a [Vec2]> {
-        let is_walked = !self.memory.follows_waypoints && self.walker.starts_at(*points.first()?);
+        let is_walked =
+            !self.memory.follows_waypoints && self.walker.origin == Some(*points.first()?);
         is_walked.then(|| points.get(self.walker.next..).unwrap_or_default())
     }
 }

@@ -46,6 +46,7 @@ impl Lineage<'_> {
     }
 
     /// The local transform of the relative at some depth.
+    #[cfg(any(feature = "rapier", feature = "avian"))]
     pub fn local(&self, depth: usize) -> Transform {
         self[depth].local.copied().unwrap_or_default()
     }
