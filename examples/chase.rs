@@ -11,6 +11,7 @@ mod common {
     pub mod input;
     pub mod paint;
     pub mod palette;
+    pub mod steering;
     pub mod window;
 }
 
@@ -23,7 +24,7 @@ use common::{
     input,
     paint::{self, Paint},
     palette::{self, layer},
-    window,
+    steering, window,
 };
 use leafwing_input_manager::prelude::*;
 
@@ -133,7 +134,6 @@ fn hide_plain_paths(mut store: ResMut<GizmoConfigStore>) {
     store.config_mut::<PathGizmos>().1.path = None;
 }
 
-/// Moves along each axis in turn, which slides the player along the walls.
 fn steer(
     actions: Single<&ActionState<Action>>,
     mut player: Single<&mut Transform, With<Player>>,
@@ -142,13 +142,7 @@ fn steer(
 ) {
     let step =
         actions.axis_pair(&Action::Steer).normalize_or_zero() * PLAYER_SPEED * time.delta_secs();
-    for axis in Vec2::AXES {
-        let from = player.translation.xy();
-        let to = (from + step * axis).clamp(ARENA.min + RADIUS, ARENA.max - RADIUS);
-        if grid.line_of_sight(from, to, RADIUS) {
-            player.translation = to.extend(player.translation.z);
-        }
-    }
+    steering::slide(&mut player, step, RADIUS, &grid);
 }
 
 fn catch(

@@ -76,7 +76,7 @@ pub enum ObstacleError {
     /// The position, rotation or scale is NaN or infinite.
     #[error("its position, rotation or scale is not finite")]
     InvalidPose,
-    /// The scale is zero on x or y, or for a collider on z.
+    /// The scale is zero on x or y.
     #[error("its scale is zero on one axis")]
     ZeroScale,
     /// A dimension of the shape is NaN or infinite.

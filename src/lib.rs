@@ -30,8 +30,8 @@ pub mod prelude {
     #[cfg(feature = "gizmos")]
     pub use crate::plugin::debug::{PathGizmos, PathGizmosPlugin};
     pub use crate::plugin::following::{
-        Arrived, Avoidance, FollowerState, FollowerStatus, PathFollower, PathFollowerPlugin, Stuck,
-        Waypoints,
+        Arrived, Avoidance, FollowField, FollowerState, FollowerStatus, GroupCommands,
+        OutsideVelocity, PathFollower, PathFollowerPlugin, Stuck, Waypoints,
     };
     pub use crate::plugin::grids::{
         CostArea, DistanceField, NavGrid, NavPath, ObstacleId, ObstacleKind, PathError,

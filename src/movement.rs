@@ -2,12 +2,17 @@
 
 mod course;
 pub mod crowd;
+pub mod formation;
+mod gait;
+mod pursuit;
 mod stall;
 mod surroundings;
 mod walker;
 mod walls;
 
 pub use course::{Aim, Course};
+pub use gait::Gait;
+pub use pursuit::Quarry;
 pub use surroundings::Surroundings;
-pub use walker::{Gait, Walker};
+pub use walker::{State, Verdict, Walker};
 pub use walls::{Wall, slide};

@@ -4,6 +4,7 @@ mod budget;
 mod cuts;
 mod queue;
 mod record;
+mod setbacks;
 mod watch;
 
 pub use budget::Budget;

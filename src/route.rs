@@ -19,17 +19,18 @@ pub use escape::crosses_wall;
 pub use flow::Flow;
 pub use path::{Leg, LegKind, PartialReason, Path};
 pub use steady::Earlier;
+pub use zone::{Reach, Zone};
 
 use crate::geometry::{Convex, Ray, Spot};
 use crate::map::{Caster, Layer, Neighbors, Profile, Weights};
 use crate::search::{Atlas, CellGraph, CellPath, Goals, Landmarks};
 use smoothing::Smoother;
-use zone::Zone;
 
+#[derive(Clone)]
 pub struct Goal {
     pub spot: Spot,
     /// Where it is enough to get to.
-    zone: Option<Zone>,
+    pub zone: Option<Zone>,
 }
 
 /// Why there is no path.
@@ -224,6 +225,7 @@ impl<'a> Planner<'a> {
     /// Why there is no way to a goal.
     fn shortfall(&self, from: DVec2, goal: &Goal) -> PartialReason {
         let has_cells = |zone: &Zone| !self.zone_cells(from, zone).is_empty();
+        let goal = &goal.through_walls();
         if self.fits(self.target(from, goal)) || goal.zone.as_ref().is_some_and(has_cells) {
             PartialReason::SealedOff
         } else if self.caster.layout.contains(goal.spot.at) {
@@ -253,7 +255,7 @@ impl<'a> Planner<'a> {
     /// Stops a path once it is within range, and sees that it has two ends.
     fn trim(&self, points: &mut Vec<DVec2>, zone: Option<&Zone>) {
         if let Some(zone) = zone {
-            zone.trim(points, self.caster.layout.margins.path);
+            self.stop_in(zone, points);
         }
         if let [only] = points[..] {
             points.push(only);

@@ -98,8 +98,18 @@ impl Placed {
     pub fn radius(mut self, layout: &Layout) -> Option<f32> {
         // Only the stretch matters, so that the radius does not jitter as the shape turns.
         (self.pose.translation, self.pose.angle) = (layout.bounds.min, 0.);
+        self.reach_from(layout.bounds.min, layout)
+    }
+
+    /// The same for the circle round any point.
+    pub fn reach_from(&self, point: Vec2, layout: &Layout) -> Option<f32> {
+        let center = layout.to_grid(point);
         let reach = |part: &Convex| {
-            let furthest = part.vertices.iter().map(|v| v.length()).fold(0., f64::max);
+            let furthest = part
+                .vertices
+                .iter()
+                .map(|v| v.distance(center))
+                .fold(0., f64::max);
             furthest + part.rounding
         };
         let parts = self.parts(layout).ok()?.convex;

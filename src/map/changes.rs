@@ -14,7 +14,7 @@ pub struct Changes {
     /// Goes up with every change.
     pub revision: u64,
     /// The last revision that freed ground: anywhere, and in each zone.
-    last_freed: u64,
+    pub last_freed: u64,
     freed: Vec<u64>,
     /// Where things have changed since the paths were last checked.
     areas: Vec<Aabb>,
@@ -39,6 +39,11 @@ impl Changes {
         if self.areas.len() > MAX_AREAS {
             self.areas = vec![self.areas.iter().copied().fold(area, Aabb::union)];
         }
+    }
+
+    /// Whether something has changed since the paths were last checked.
+    pub fn has_areas(&self) -> bool {
+        !self.areas.is_empty()
     }
 
     pub fn take_areas(&mut self) -> Vec<Aabb> {

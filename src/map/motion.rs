@@ -28,6 +28,14 @@ impl Motion {
         }
     }
 
+    /// An agent that stands in the way may walk off at any time.
+    pub fn never_resting() -> Self {
+        Self {
+            rests_at: Duration::MAX,
+            ..Self::appeared(Duration::ZERO)
+        }
+    }
+
     /// `distance` gives how far it has gone, in cells, unless it has changed too much to tell.
     pub fn moved(
         before: Option<&Self>,

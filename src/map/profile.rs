@@ -21,6 +21,9 @@ pub enum Neighbors {
     Eight,
 }
 
+/// The kinds from 32 are the map's own. That one is for obstacles whose kind is out of range.
+const FIRST_STANDER: u8 = 48;
+
 /// A set of kinds of obstacle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Kinds(u64);
@@ -29,14 +32,25 @@ impl Kinds {
     /// The kind of wall tiles.
     pub const TILES: Self = Self(1);
 
-    /// Every kind that is out of range counts as one more, which no agent ignores.
+    /// The kinds of the agents that stand in others' way, one for each avoidance group.
+    pub const STANDERS: Self = Self(!0 << FIRST_STANDER);
+
     pub fn of(kind: u8) -> Self {
-        Self(1 << kind.min(OBSTACLE_KINDS))
+        Self(1 << kind)
+    }
+
+    /// The kind of a stander that is in the first of these groups.
+    pub fn stander(groups: u16) -> u8 {
+        FIRST_STANDER + (groups.trailing_zeros() as u8).min(15)
     }
 
     #[inline(always)]
     pub fn covers(self, other: Self) -> bool {
         other.0 & !self.0 == 0
+    }
+
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 
     pub fn common(self, other: Self) -> Self {
@@ -65,13 +79,19 @@ impl Default for Clearance {
     fn default() -> Self {
         Self {
             radius: 0.,
-            ignored: Kinds::default(),
+            ignored: Kinds::STANDERS,
             closed: Marks::RESTRICTED,
         }
     }
 }
 
 impl Clearance {
+    /// The same, with all terrain open.
+    pub fn on_any_ground(self) -> Self {
+        let closed = Marks::default();
+        Self { closed, ..self }
+    }
+
     /// The radius in cells.
     pub fn radius_in(&self, layout: &Layout) -> f64 {
         layout.cells(self.radius)
@@ -107,7 +127,7 @@ impl Profile {
         let (closed, costs) = rules.compile().map_err(ProfileError::Rule)?;
         let mut clearance = Clearance {
             radius,
-            ignored: Kinds::default(),
+            ignored: Kinds::STANDERS,
             closed,
         };
         for kind in ignored {
@@ -121,6 +141,13 @@ impl Profile {
             neighbors,
             costs: (!costs.is_empty()).then(|| costs.into()),
         })
+    }
+
+    /// The same agent, going round the standers of some avoidance groups.
+    pub fn heeding(&self, groups: u16) -> Self {
+        let mut profile = self.clone();
+        profile.clearance.ignored.0 &= !(u64::from(groups) << FIRST_STANDER);
+        profile
     }
 
     /// The agent's own weight for each kind of terrain, or 0. Empty if it has none.

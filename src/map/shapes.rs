@@ -62,6 +62,18 @@ impl Map {
         Ok(key)
     }
 
+    /// Adds an agent of some avoidance groups that stands in the way of others.
+    pub fn insert_stander(
+        &mut self,
+        placed: Placed,
+        groups: u16,
+    ) -> Result<ShapeKey, ObstacleError> {
+        let kind = Kinds::stander(groups);
+        let key = self.insert(placed, Role::Obstacle { kind }, false)?;
+        self.set_motion(key, Some(Motion::never_resting()));
+        Ok(key)
+    }
+
     /// Changes a shape, as a move unless it is `at_rest`. After an error nothing has changed.
     pub fn replace(
         &mut self,

@@ -48,7 +48,7 @@ pub enum Solid<'a> {
 
 pub struct Solids {
     pub layout: Layout,
-    /// Every kind of obstacle that there has been.
+    /// Every kind of obstacle that there has been. Standers always count, so that the first changes no key.
     pub kinds_seen: Kinds,
     parts: Slab<Part>,
     buckets: Buckets,
@@ -62,7 +62,7 @@ impl Solids {
     pub fn new(layout: Layout) -> Self {
         Self {
             layout,
-            kinds_seen: Kinds::TILES,
+            kinds_seen: Kinds::TILES.with(Kinds::STANDERS),
             parts: Slab::new(),
             buckets: Buckets::new(Tiling::new(layout.size, tiles::SIDE)),
             walls: Vec::new(),

@@ -2,6 +2,8 @@
 
 use bevy::math::Vec2;
 
+use super::Quarry;
+use crate::map::Clearance;
 use crate::route::PartialReason;
 
 /// What a course leads to. Agents that share a goal gather round it.
@@ -24,6 +26,8 @@ pub struct Course<'a> {
     /// Finite, and never empty.
     pub points: &'a [Vec2],
     pub aim: Aim,
+    /// The distance to the goal from the last point, if the points are only the next stretch.
+    pub beyond: f32,
     /// Whether the points are only what is left of an earlier path.
     pub is_pending: bool,
     /// Whether it was found on the grid, and so starts at the agent and is clear of obstacles.
@@ -34,6 +38,10 @@ pub struct Course<'a> {
     pub repeats: bool,
     /// Whether the goal has changed since it was found, so that its end is no arrival.
     pub is_outdated: bool,
+    /// Its goal, if that is a region or may move.
+    pub quarry: Option<Quarry<'a>>,
+    /// What it is clear of, if it goes round agents that stand in the way.
+    pub detour: Option<Clearance>,
 }
 
 /// A place on a course.
@@ -52,11 +60,14 @@ impl<'a> Course<'a> {
                 goal: *points.last()?,
                 partial: None,
             },
+            beyond: 0.,
             is_pending: false,
             is_solved: false,
             escapes: false,
             repeats,
             is_outdated: false,
+            quarry: None,
+            detour: None,
         })
     }
 
@@ -74,13 +85,18 @@ impl<'a> Course<'a> {
         next > 0 && (point - waypoint).dot(waypoint - self.points[next - 1]) >= 0.
     }
 
-    /// The distance from a place to the last point.
+    /// Whether a place is level with the start of the segment that leads to the waypoint `after`.
+    pub fn has_passed_outgoing(&self, Place { point, next }: Place, after: usize) -> bool {
+        (point - self.points[next]).dot(self.points[after] - self.points[next]) >= 0.
+    }
+
+    /// The distance from a place to the end.
     pub fn remaining(&self, Place { point, next }: Place) -> f32 {
         let segments = self.points[next..].windows(2);
         let beyond: f32 = segments
             .map(|segment| segment[0].distance(segment[1]))
             .sum();
-        point.distance(self.points[next]) + beyond
+        point.distance(self.points[next]) + beyond + self.beyond
     }
 
     /// The place that is `distance` further on, but no more than one lap and not past the end.

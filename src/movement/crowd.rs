@@ -4,6 +4,8 @@
 //! 2. Of two that meet, one gives way. It slides along the other and never pushes it, so a queue
 //!    builds up no pressure, and the stream with the right of way can shoulder through a jam.
 //! 3. What overlap remains is pushed apart, within each agent's speed and the walls round it.
+//! 4. One that can't move those ahead asks for a path round them. If it gets no further it stands,
+//!    until there is room.
 //!
 //! This does not use `dodgy_2d`. That crate parts agents on the same spot with a thread-local random
 //! number, so runs would not repeat, and its `getrandom` needs extra setup on the web. Its method,
@@ -11,19 +13,21 @@
 
 mod contact;
 mod member;
+mod outlook;
 mod pairs;
 
 use std::ops::Range;
 
 use bevy::math::Vec2;
 
-pub use member::{Member, Stance};
+pub use member::{Detour, MOMENT, Manners, Member, Stance};
+pub use outlook::{Outlook, standers};
 
-use super::{Surroundings, Wall, slide};
+use super::{Surroundings, Verdict, Wall, slide};
 use contact::Contact;
 
 /// The gap that agents try to pass at, and within which they touch, as a share of their two radii.
-const MARGIN: f32 = 0.1;
+pub const TOUCHING: f32 = 0.1;
 /// How far off centre, in the same measure, an oncoming agent is still passed by keeping right.
 const KEEP_RIGHT: f32 = 0.1;
 /// The most parts that a long step is cut into.
@@ -36,8 +40,8 @@ const PASSES: u32 = 8;
 pub struct Outcome {
     /// The step to take, if it is not the one that was wanted.
     pub step: Option<Vec2>,
-    /// Whether it is in the gathering round its aim, and can get no nearer.
-    pub settles: bool,
+    pub verdict: Option<Verdict>,
+    pub outlook: Outlook,
 }
 
 /// A member's step while it is worked out.
@@ -59,24 +63,27 @@ pub fn avoid(members: &mut [Member], world: &dyn Surroundings, seconds: f64) -> 
     let mut veers = vec![Vec2::ZERO; members.len()];
     let mut contacts = Vec::new();
     pairs::each_pair(members, |a, b| {
-        if let Some(veer) = veer(&members[a], &members[b]) {
-            veers[a] += veer;
-            veers[b] -= veer;
+        let (first, second) = (&members[a], &members[b]);
+        if [first, second]
+            .iter()
+            .any(|it| it.is_on_its_way() || it.expected_step() != Vec2::ZERO)
+        {
+            if let Some(veer) = veer(first, second) {
+                let share = veer_share(first, second);
+                veers[a] += veer * share * f32::from(first.avoids(second));
+                veers[b] -= veer * (1. - share) * f32::from(second.avoids(first));
+            }
+            outcomes[a].outlook.take_in(first, second);
+            outcomes[b].outlook.take_in(second, first);
         }
         contacts.extend(Contact::new(members, a, b));
     });
-    for contact in contacts.iter().filter(|contact| contact.touches()) {
-        for (own, other) in [
-            (contact.yielder, contact.leader),
-            (contact.leader, contact.yielder),
-        ] {
-            outcomes[own].settles |= members[own].settles_beside(&members[other]);
-        }
-    }
     let mut strides: Vec<Stride> = members.iter().zip(veers).map(Stride::new).collect();
     resolve(&contacts, members, &mut strides, world);
-    for (outcome, stride) in outcomes.iter_mut().zip(strides) {
-        outcome.step = stride.is_changed.then_some(stride.moved);
+    for ((outcome, stride), member) in outcomes.iter_mut().zip(strides).zip(&*members) {
+        outcome.verdict = outcome.outlook.verdict(member);
+        let is_wedged = outcome.outlook.is_wedged(member, stride.moved);
+        outcome.step = (stride.is_changed && !is_wedged).then_some(stride.moved);
     }
     outcomes
 }
@@ -116,7 +123,7 @@ fn resolve(
     }
 }
 
-/// What `a` should add to its step, and `b` take from its own, for the two to miss each other.
+/// What `a` should add to its step, or `b` take from its own, for the two to miss each other.
 fn veer(a: &Member, b: &Member) -> Option<Vec2> {
     let (offset, closing) = (
         b.position - a.position,
@@ -129,18 +136,33 @@ fn veer(a: &Member, b: &Member) -> Option<Vec2> {
     let (direction, rate) = closing.normalize_and_length();
     let (ahead, beside) = (direction.dot(offset), direction.perp_dot(offset));
     let side = (beside + KEEP_RIGHT * span).signum();
-    let shortfall = span * (1. + MARGIN) - side * beside;
+    let shortfall = span * (1. + TOUCHING) - side * beside;
     let steps = (ahead.max(span) / rate).max(1.);
     let stops_short = |member: &Member| {
         member.is_walking() && member.remaining < steps * member.step.length() - span
     };
-    let share = if a.is_walking() && b.is_walking() {
-        0.5
-    } else {
-        1.
+    // One that is closing up takes the room that there is, and one on a detour knows its way already.
+    let goes_straight = |own: &Member, other: &Member| {
+        !other.is_walking()
+            && (own.stance == Stance::Returning || own.detour == Detour::Taken && other.bars(own))
     };
-    (shortfall > 0. && !stops_short(a) && !stops_short(b))
-        .then(|| direction.perp() * (-side * share * shortfall / steps))
+    (shortfall > 0.
+        && !stops_short(a)
+        && !stops_short(b)
+        && !goes_straight(a, b)
+        && !goes_straight(b, a))
+    .then(|| direction.perp() * (-side * shortfall / steps))
+}
+
+/// The share of a veer that falls to `a`.
+fn veer_share(a: &Member, b: &Member) -> f32 {
+    if !(a.is_walking() && b.is_walking()) {
+        return f32::from(a.is_walking());
+    }
+    match (a.firmness_to(b), b.firmness_to(a)) {
+        (own, theirs) if own == theirs => 0.5,
+        (own, theirs) => f32::from(own < theirs),
+    }
 }
 
 impl Stride {
@@ -172,6 +194,13 @@ impl Stride {
             let own = self.walls.get_or_insert_with(|| {
                 let first = walls.len();
                 world.walls_near(member.position, &member.clearance, member.max_step, walls);
+                walls.extend(
+                    member
+                        .leash
+                        .filter(|_| !member.outlook.is_passed)
+                        .into_iter()
+                        .flat_map(Wall::curved),
+                );
                 first..walls.len()
             });
             let step = self.moved.clamp_length_max(member.max_step * share);

@@ -2,7 +2,8 @@
 
 use bevy::math::{DVec2, IRect, IVec2, Vec2};
 
-use super::Wall;
+use super::pursuit::Bearing;
+use super::{Quarry, Wall, slide};
 use crate::geometry::bits::each_in;
 use crate::geometry::{Aabb, Convex, Ray};
 use crate::map::{Clearance, Map, Weights};
@@ -17,8 +18,23 @@ pub trait Surroundings {
     /// How far beside its path an agent may be, and still be as clear as the path is.
     fn drift(&self) -> f32;
 
+    /// Whether a point is within the ground that is known.
+    fn contains(&self, point: Vec2) -> bool;
+
     /// Whether an agent can stand at a point.
-    fn fits(&self, point: Vec2, clearance: &Clearance) -> bool;
+    fn fits(&self, point: Vec2, clearance: &Clearance) -> bool {
+        self.contains(point) && self.is_clear(point, point, clearance)
+    }
+
+    /// How an agent at a point stands with its goal.
+    fn bearing(&self, point: Vec2, quarry: Quarry, clearance: &Clearance) -> Bearing;
+
+    /// As much of a step as an agent can take, sliding along what is in its way.
+    fn slide(&self, from: Vec2, step: Vec2, clearance: &Clearance) -> Vec2 {
+        let mut walls = Vec::new();
+        self.walls_near(from, clearance, step.length(), &mut walls);
+        slide(step, &walls)
+    }
 
     /// Whether an agent can go straight from one point to another.
     fn is_clear(&self, from: Vec2, to: Vec2, clearance: &Clearance) -> bool;
@@ -36,8 +52,30 @@ impl Surroundings for Map {
         self.layout().units(self.layout().margins.drift())
     }
 
-    fn fits(&self, point: Vec2, clearance: &Clearance) -> bool {
-        self.layout().bounds.contains(point) && self.is_clear(point, point, clearance)
+    fn contains(&self, point: Vec2) -> bool {
+        self.layout().bounds.contains(point)
+    }
+
+    fn bearing(&self, point: Vec2, Quarry { goal, at }: Quarry, clearance: &Clearance) -> Bearing {
+        let (layout, here) = (self.layout(), self.layout().to_grid(point));
+        let Some(zone) = &goal.zone else {
+            let (toward, gap) = (at - point).normalize_and_length();
+            return Bearing {
+                toward,
+                gap,
+                depth: 0.,
+                is_in_reach: false,
+            };
+        };
+        let shift = layout.to_grid(at) - layout.to_grid(goal.spot.exact);
+        let (distance, away) = zone.nearest(here - shift);
+        Bearing {
+            toward: -away.as_vec2(),
+            gap: layout.units(distance - zone.range),
+            depth: layout.units((zone.range - zone.touch).max(layout.margins.path)),
+            is_in_reach: distance <= zone.range
+                && zone.is_seen(self.caster(clearance), here, (distance, away)),
+        }
     }
 
     fn is_clear(&self, from: Vec2, to: Vec2, clearance: &Clearance) -> bool {

@@ -1,100 +1,128 @@
-//! Walks one agent along a course: where it should be after this step, and when it has arrived.
+//! One agent on its course: what it is doing, where it should be after this step, and when it arrives.
+
+mod lanes;
+mod steps;
 
 use bevy::math::Vec2;
 
-use super::Surroundings;
-use super::course::{Aim, Course, Place};
+use super::course::{Aim, Course};
+use super::crowd::Outlook;
+use super::pursuit::{Bearing, Homing, Tracker};
 use super::stall::Stall;
-use super::walls::{keep_off, slide};
-use crate::geometry::project;
-use crate::map::Clearance;
+use super::{Gait, Surroundings, Wall};
+use crate::route::PartialReason;
 
 /// The least time, in seconds, between two calls for a new path by an agent that has strayed.
 const STRAY_INTERVAL: f32 = 0.25;
-/// How near, in radii, a jostled agent must get to a waypoint before it may head for the next.
-const CROWDED_WAYPOINT: f32 = 4.;
-/// The halvings that find how far round a corner a straight step can reach.
-const CORNER_HALVINGS: u32 = 5;
-/// How far outside a bend a step may end, as a share of its length.
-const RUN_WIDE: f32 = 0.3;
+/// The seconds over which the way that an agent faces follows the way that it goes.
+const FACING: f32 = 0.3;
+/// Within this many radii of its goal, an agent that is jostled makes its way there without turning.
+const SHUFFLE: f32 = 5.;
 
-/// How an agent moves. Every figure is zero or more.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Gait {
-    pub speed: f32,
-    pub acceleration: Option<f32>,
-    pub stopping_distance: f32,
-    pub clearance: Clearance,
-    /// Whether it travels each step in a straight line, where a plain transform just appears.
-    pub sweeps: bool,
-    /// Whether physics stops it at what it touches.
-    pub is_solid: bool,
-    /// Whether other agents may shove it.
-    pub avoids: bool,
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum State {
+    /// It is paused, or has no course to go on with.
+    #[default]
+    Idle,
+    Walking,
+    /// On its way out of an obstacle.
+    Escaping,
+    /// In range of a target that moves, and keeping up with it.
+    Pacing,
+    /// At its goal, with this much of its course left.
+    Holding(f32),
+    /// Kept from going on by other agents.
+    Waiting,
 }
 
-impl Gait {
-    fn fits(&self, point: Vec2, world: &dyn Surroundings) -> bool {
-        world.fits(point, &self.clearance)
-    }
+/// What a crowd makes of a walker.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    /// Those at its goal keep it from getting nearer.
+    Settle,
+    /// Others bar its way.
+    Wait,
+    /// There is room ahead.
+    GoOn,
+    /// One of those that barred its way has gone.
+    TryAgain,
+}
 
-    /// How near to a point counts as on it, for a body that physics never places exactly.
-    fn tolerance(&self, world: &dyn Surroundings) -> f32 {
-        0.05 * (world.cell_size() + self.clearance.radius)
-    }
-
-    /// The gap that it leaves to obstacles where there is room. Physics slows a body that grazes one.
-    fn berth(&self) -> f32 {
-        if self.is_solid {
-            0.06 * self.clearance.radius
-        } else {
-            0.
-        }
-    }
-
-    /// How far the agent or its goal must be moved for that to matter.
-    pub fn slack(&self, world: &dyn Surroundings) -> f32 {
-        self.clearance.radius.max(world.cell_size() / 2.)
-    }
+/// The goal that an agent has arrived at, even if it has been shoved away since.
+#[derive(Clone, Copy, Debug)]
+struct Arrival {
+    aim: Aim,
+    is_crowded: bool,
+    /// How much of its course was left when it last came to rest.
+    rest: f32,
+    /// How often it has come to rest there.
+    rests: u8,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Walker {
+    pub state: State,
     pub position: Vec2,
     /// Where to be after this step.
     pub target: Vec2,
     /// The step as the course alone would have it.
     pub intended: Vec2,
+    /// The point that it is making for.
+    pub toward: Vec2,
+    /// The way that it has lately meant to go.
+    pub facing: Vec2,
     /// The index of the waypoint ahead. Past the end if a cut has taken that away.
     pub next: usize,
     /// The distance still to walk.
     pub remaining: f32,
     /// The aim of the course, if its end is an arrival.
     pub aim: Option<Aim>,
-    pub is_walking: bool,
-    /// Whether it is on its way out of an obstacle.
-    pub is_escaping: bool,
-    /// Whether other agents changed its step.
-    pub is_jostled: bool,
-    /// Whether it needs a new path before the timer gives it one.
-    pub wants_path: bool,
-    /// The aim that it has arrived at, even if it has been shoved away since.
-    pub reached: Option<Aim>,
+    /// How far inside its range it could stand, if it has one.
+    pub depth: Option<f32>,
     pub stall: Stall,
+    /// How far it swings wide of bends, to get round a crowd.
+    lane: f32,
+    /// What it saw of other agents in its last step.
+    pub outlook: Outlook,
+    /// The edge of its range, while it holds inside that.
+    pub leash: Option<Wall>,
+    /// How much of its course was left when it last had to wait.
+    waited_at: Option<f32>,
+    wants_path: bool,
+    arrival: Option<Arrival>,
+    is_arrival_new: bool,
     /// The first point of the course.
     pub origin: Option<Vec2>,
     speed: f32,
     /// Whether this step is meant to be the last.
     is_landing: bool,
-    is_arrival_new: bool,
     stray_wait: f32,
-    /// The distance that remained when it came to rest.
-    rest: Option<f32>,
+    tracker: Tracker,
 }
 
 impl Walker {
-    pub fn is_resting(&self) -> bool {
-        self.rest.is_some()
+    pub fn is_moving(&self) -> bool {
+        matches!(self.state, State::Walking | State::Escaping | State::Pacing)
+    }
+
+    /// Whether it has arrived, and is not on its way back from a shove.
+    pub fn is_there(&self) -> bool {
+        self.has_arrived()
+            && matches!(
+                self.state,
+                State::Holding(_) | State::Waiting | State::Pacing
+            )
+    }
+
+    pub fn has_arrived(&self) -> bool {
+        self.arrival.is_some()
+    }
+
+    /// Whether it has arrived, and has not been shoved further away than `leeway` since. That grows with
+    /// each return, so that neighbours don't shove each other for ever.
+    pub fn is_home(&self, leeway: f32) -> bool {
+        self.arrival
+            .is_some_and(|it| self.remaining <= it.rest + leeway * (1. + f32::from(it.rests) / 8.))
     }
 
     pub fn has_course(&self) -> bool {
@@ -103,7 +131,8 @@ impl Walker {
 
     /// Forgets an arrival, because the agent has been given a new goal.
     pub fn restart(&mut self) {
-        (self.rest, self.reached, self.is_landing) = (None, None, false);
+        (self.state, self.arrival, self.is_landing) = (State::Walking, None, false);
+        self.waited_at = None;
     }
 
     /// Takes up a course that is new or has changed.
@@ -119,51 +148,107 @@ impl Walker {
             return;
         }
         self.next = usize::from(course.is_solved).min(course.points.len() - 1);
-        if course.escapes && !gait.fits(position, world) {
-            self.rest = None;
+        if course.escapes && !world.fits(position, &gait.clearance) {
+            self.state = State::Escaping;
         }
-        let ahead = course.points[self.next..].iter();
-        let heading = ahead
-            .filter_map(|&to| (to - position).try_normalize())
-            .next();
-        if let Some((new, old)) = heading.zip(self.intended.try_normalize()) {
+        let mut ahead = course.points[self.next..].iter();
+        let heading = ahead.find_map(|&to| (to - position).try_normalize());
+        if let Some((new, old)) = heading
+            .zip(self.intended.try_normalize())
+            .filter(|_| gait.turn_rate.is_none())
+        {
             // A sharp change of course is taken from a standstill.
             self.speed *= (2. * new.dot(old)).clamp(0., 1.);
         }
     }
 
-    /// Notes that the target has gone `distance` from the end of the course. Close to its target, an
-    /// agent can't wait for the timer: it would stop short or run past.
-    pub fn lose_target(&mut self, distance: f32) {
-        self.wants_path |= distance > self.remaining / 2.;
+    /// Stands still for this step, as when paused. An arrival still holds.
+    pub fn halt(&mut self, position: Vec2) {
+        if !self.is_there() || self.state == State::Pacing {
+            self.state = State::Idle;
+        }
+        self.stall = Stall::default();
+        self.stand(position);
     }
 
-    /// Stands still for this step.
-    pub fn halt(&mut self, position: Vec2) {
+    fn stand(&mut self, position: Vec2) {
         (self.position, self.target, self.intended) = (position, position, Vec2::ZERO);
-        (self.is_walking, self.is_escaping, self.is_jostled) = (false, false, false);
-        (self.speed, self.stall, self.is_landing) = (0., Stall::default(), false);
+        (self.speed, self.lane, self.is_landing) = (0., 0., false);
     }
 
     /// Ends the walk where the agent is, if the course has an end to arrive at.
-    pub fn arrive(&mut self) {
-        if let Some(aim) = self.aim {
-            self.is_arrival_new |= self.reached.replace(aim).is_none();
-            self.rest = Some(self.remaining);
+    fn arrive(&mut self, state: State) {
+        let Some(aim) = self.aim else {
+            return;
+        };
+        let is_crowded = state == State::Waiting;
+        // One that was kept out of range has to say when it gets there after all.
+        let is_news = |old: Arrival| old.is_crowded && !is_crowded && self.depth.is_some();
+        if self.arrival.is_none_or(is_news) {
+            (self.arrival, self.is_arrival_new) = (
+                Some(Arrival {
+                    aim,
+                    is_crowded,
+                    rest: 0.,
+                    rests: 0,
+                }),
+                true,
+            );
+        }
+        if let Some(arrival) = &mut self.arrival {
+            (arrival.rest, arrival.rests) = (
+                self.remaining,
+                arrival.rests.saturating_add(u8::from(state != self.state)),
+            );
+        }
+        self.state = state;
+    }
+
+    /// Forgets the other agents, because it no longer avoids them.
+    pub fn leave_crowd(&mut self) {
+        self.outlook = Outlook::default();
+        if self.state == State::Waiting {
+            self.accept(Verdict::TryAgain);
         }
     }
 
-    /// The new aim that it has arrived at since this was last asked.
-    pub fn take_arrival(&mut self) -> Option<Aim> {
-        self.reached
-            .filter(|_| std::mem::take(&mut self.is_arrival_new))
+    pub fn accept(&mut self, verdict: Verdict) {
+        match verdict {
+            Verdict::Settle => self.arrive(State::Waiting),
+            Verdict::Wait => (self.state, self.waited_at) = (State::Waiting, Some(self.remaining)),
+            Verdict::GoOn | Verdict::TryAgain => {
+                (self.state, self.stall.drag) = (State::Walking, 0.)
+            }
+        }
+        if verdict == Verdict::TryAgain || verdict == Verdict::GoOn && self.has_arrived() {
+            self.stall = Stall::default();
+        }
+    }
+
+    /// If it has arrived since this was last asked, why that was short of the goal.
+    pub fn take_arrival(&mut self) -> Option<Option<PartialReason>> {
+        let arrival = self
+            .arrival
+            .filter(|_| std::mem::take(&mut self.is_arrival_new))?;
+        Some((arrival.aim.partial).or(arrival.is_crowded.then_some(PartialReason::Crowded)))
+    }
+
+    /// Whether it has found, since this was last asked, that it can't wait for the repath timer.
+    pub fn take_call_for_path(&mut self) -> bool {
+        std::mem::take(&mut self.wants_path)
+    }
+
+    fn call_for_path(&mut self) {
+        if self.stray_wait <= 0. {
+            (self.wants_path, self.stray_wait) = (true, STRAY_INTERVAL);
+        }
     }
 
     /// Notes that the agent has been put exactly on its target.
     pub fn land(&mut self) {
-        if self.is_landing && !self.is_jostled && self.target - self.position == self.intended {
+        if self.is_landing && self.depth.is_none() && self.target - self.position == self.intended {
             self.remaining = 0.;
-            self.arrive();
+            self.arrive(State::Holding(0.));
         }
     }
 
@@ -176,230 +261,166 @@ impl Walker {
         world: &dyn Surroundings,
         seconds: f32,
     ) {
-        let gained = (position - self.position).dot(self.intended.normalize_or_zero());
-        let limit = gait.slack(world).min(self.speed / 4.);
-        (self.stall).record(self.intended.length(), gained, limit, seconds);
-        self.stray_wait -= seconds;
-        let has_end = !(course.repeats || course.is_pending || course.is_outdated);
-        self.aim = has_end.then_some(course.aim);
-
+        self.note_progress(position, gait, world, seconds);
+        self.tracker
+            .observe(course.quarry.map(|quarry| quarry.at), gait, seconds);
         let Some(place) = self.find_place(course, position, gait, world) else {
-            self.remaining = 0.;
+            (self.remaining, self.state) = (0., State::Idle);
             return self.halt(position);
         };
-        self.next = place.next;
+        (self.next, self.toward) = (place.next, course.points[place.next]);
         self.remaining = (course.remaining(place) - gait.stopping_distance).max(0.);
-        self.review_arrival(course, position, gait, world);
-        if self.is_resting() {
-            return self.halt(position);
+
+        let shift = course
+            .quarry
+            .map_or(0., |it| it.at.distance(it.goal.spot.exact));
+        let is_last = course.after(place.next).is_none();
+        let is_near = self.remaining < gait.slack(world) + shift;
+        // The region matters only near the end, or once the path no longer leads to it.
+        let quarry = course.quarry.filter(|_| {
+            is_near
+                || self.is_there() && self.state != State::Waiting
+                || is_last && shift > 0.
+                || self.stall.drag > 0.1
+        });
+        let bearing = quarry.map(|it| world.bearing(position, it, &gait.clearance));
+        let homing = bearing
+            .filter(|_| (is_last || is_near) && (shift > 0. || self.tracker.is_moving(gait)));
+        let homing = homing.and_then(|it| self.tracker.home(it, position, gait, world, seconds));
+        if let Some(homing) = &homing {
+            self.remaining = homing.distance.max(0.);
+            self.toward = position + homing.toward * self.remaining.max(gait.tolerance(world));
         }
-        let is_near = self.remaining <= gait.tolerance(world);
-        let is_done =
-            self.remaining == 0. || is_near && (self.is_landing || self.stall.seconds > 0.);
-        if is_done && !course.repeats {
-            self.wants_path |= course.is_outdated;
-            self.arrive();
+        // Close to a target that has left, an agent can't wait for the timer: it would stop short or run past.
+        let is_outdated = course.is_outdated || homing.is_none() && shift > gait.slack(world);
+        self.wants_path |= is_outdated && shift > self.remaining / 2.;
+        self.aim = (!(course.repeats || course.is_pending || is_outdated)).then_some(course.aim);
+        self.depth = (course.quarry.and_then(|it| it.goal.zone.as_ref()))
+            .map(|zone| (zone.range - zone.touch) as f32 * world.cell_size());
+
+        self.review(course, bearing, homing.as_ref(), position, gait, world);
+        let held = bearing.filter(|it| {
+            matches!(self.state, State::Holding(_)) && it.depth > gait.clearance.radius
+        });
+        self.leash = held.map(|it| Wall {
+            normal: it.toward,
+            gap: (-it.gap).max(0.),
+        });
+        if !self.is_moving() {
             // An agent that has caught up with an outdated path is about to go on.
-            let speed = if course.is_outdated { self.speed } else { 0. };
-            self.halt(position);
+            let speed = if is_outdated { self.speed } else { 0. };
+            self.stand(position);
             self.speed = speed;
             return;
         }
-
-        let distance = self.pace(course, gait, seconds);
-        let end = self.step(course, place, distance, gait, world);
-        (self.position, self.target, self.next) = (position, end.point, end.next);
-        (self.is_walking, self.is_jostled) = (distance > 0., false);
-        self.wants_path |= self.is_landing && course.is_outdated;
+        let end = match &homing {
+            Some(homing) => self.step_after(homing, position, gait, world, seconds),
+            None => self.step_along(course, place, gait, world, seconds),
+        };
+        (self.position, self.target) = (position, end);
+        self.wants_path |= self.is_landing && is_outdated;
+        // Among others, the way that it means to go swings about from step to step.
+        let share = if self.stall.drag > 0.05 {
+            seconds / (seconds + FACING)
+        } else {
+            1.
+        };
+        let is_shuffling =
+            gait.avoids && homing.is_none() && self.remaining < SHUFFLE * gait.clearance.radius;
+        if is_shuffling && (self.has_arrived() || self.stall.drag > 0.05) {
+            return;
+        }
+        let onward =
+            (course.points[self.next] - position).normalize_or_zero() * f32::from(self.lane > 0.);
+        let way = self
+            .intended
+            .normalize_or(self.facing)
+            .lerp(onward, self.stall.drag * onward.length());
+        self.facing = self.facing.lerp(way, share);
     }
 
-    /// Where the agent is on the course, skipping the waypoints that it has been carried past.
-    /// `None` if it is beyond the clear part of a cut path.
-    fn find_place(
-        &self,
-        course: &Course,
-        point: Vec2,
+    fn note_progress(
+        &mut self,
+        position: Vec2,
         gait: &Gait,
         world: &dyn Surroundings,
-    ) -> Option<Place> {
-        let (last, next) = (course.points.len() - 1, self.next);
-        let mut place = Place { point, next };
-        if next > last || course.is_pending && next == last && course.has_passed(place) {
-            return None;
-        }
-        for _ in 0..last {
-            let Some(after) = course.after(place.next) else {
-                break;
-            };
-            let gap = point.distance(course.points[place.next]);
-            let is_crowded = self.is_jostled && gap < CROWDED_WAYPOINT * gait.clearance.radius;
-            let is_blocked = self.stall.seconds > 0. && gap < gait.tolerance(world);
-            let sees_on = || world.is_clear(point, course.points[after], &gait.clearance);
-            let may_skip = is_crowded
-                || course.is_solved && gap < 3. * gait.berth()
-                || course.has_passed(place);
-            if !(is_blocked || may_skip && (!course.is_solved || sees_on())) {
-                break;
+        seconds: f32,
+    ) {
+        self.stray_wait -= seconds;
+        match self.state {
+            State::Waiting => self.stall.seconds += seconds,
+            _ => {
+                let gained = self.position.distance(self.toward) - position.distance(self.toward);
+                let limit = gait.slack(world).min(self.speed / 4.);
+                self.stall
+                    .record(self.intended.length(), gained, limit, seconds);
             }
-            place.next = after;
         }
-        Some(place)
     }
 
-    /// Sets off again an agent that has arrived, if it or its goal has been moved.
-    fn review_arrival(
+    /// Decides the state for this step.
+    fn review(
         &mut self,
         course: &Course,
+        bearing: Option<Bearing>,
+        homing: Option<&Homing>,
         position: Vec2,
         gait: &Gait,
         world: &dyn Surroundings,
     ) {
-        let Some(reached) = self.reached.filter(|_| !course.is_pending) else {
-            return;
-        };
         let (tolerance, slack) = (gait.tolerance(world), gait.slack(world));
-        if self.remaining <= tolerance {
-            self.reached = Some(course.aim);
-        } else if reached.differs(course.aim, tolerance) {
-            self.restart();
-        } else if self
-            .rest
-            .take_if(|rest| self.remaining > *rest + slack)
-            .is_some()
+        let has_range = self.depth.is_some() && course.aim.partial.is_none();
+        let is_in_reach = has_range && bearing.is_some_and(|it| it.is_in_reach);
+        let is_at_end = !course.repeats
+            && (self.remaining == 0.
+                || self.remaining <= tolerance && (self.is_landing || self.stall.seconds > 0.));
+        let is_fleeing = homing.is_some_and(|it| it.flight.is_some());
+
+        if let Some(arrival) = self.arrival.as_mut().filter(|_| !course.is_pending) {
+            let leeway = if course.quarry.is_some() {
+                slack
+            } else {
+                tolerance
+            };
+            if is_in_reach || self.remaining <= tolerance {
+                arrival.aim = course.aim;
+            } else if arrival.aim.differs(course.aim, leeway) && self.remaining > leeway {
+                self.restart();
+            }
+        }
+        if let State::Holding(rest) = self.state {
+            let is_shoved = self.remaining > rest + slack && !is_in_reach;
+            let has_lost_reach = has_range
+                && gait.stopping_distance == 0.
+                && bearing.is_none_or(|it| !it.is_in_reach && (it.gap > tolerance || it.gap < 0.));
+            if is_shoved || has_lost_reach || is_fleeing {
+                self.wants_path |= homing.is_none();
+                // To come back after being shoved aside in a crowd is no new arrival.
+                if is_shoved && (!gait.avoids || position.distance(self.target) > 2. * slack) {
+                    self.arrival = None;
+                }
+            } else {
+                return;
+            }
+        }
+
+        let is_hidden = has_range && bearing.is_some_and(|it| it.gap < 0. && !it.is_in_reach);
+        if is_in_reach && self.state != State::Escaping
+            || is_at_end && !is_hidden && !(is_fleeing && has_range)
         {
-            self.wants_path = true;
-            // To come back after being shoved aside in a crowd is no new arrival.
-            if !gait.avoids || position.distance(self.target) > 2. * slack {
-                self.reached = None;
+            self.state = State::Idle;
+            self.wants_path |= self.aim.is_none() && !course.is_pending;
+            self.arrive(if is_fleeing {
+                State::Pacing
+            } else {
+                State::Holding(self.remaining)
+            });
+            self.stall.seconds = 0.;
+        } else if self.state != State::Waiting {
+            self.state = State::Walking;
+            if is_at_end {
+                self.call_for_path();
             }
         }
     }
-
-    /// Sets the speed, and returns the distance to go in this step.
-    fn pace(&mut self, course: &Course, gait: &Gait, seconds: f32) -> f32 {
-        let remaining = if course.repeats {
-            f32::MAX
-        } else {
-            self.remaining
-        };
-        self.speed = match gait.acceleration {
-            Some(acceleration) => {
-                // The speed from which steps that each lose `change` add up to what remains.
-                let change = acceleration * seconds;
-                let braking =
-                    (change * change / 4. + 2. * acceleration * remaining).sqrt() - change / 2.;
-                let wanted = gait.speed.max(self.speed - change).min(self.speed + change);
-                wanted.min(braking.max(change))
-            }
-            None => gait.speed,
-        };
-        let distance = self.speed * seconds;
-        self.is_landing = !course.repeats && distance * 1.0001 >= remaining;
-        match self.is_landing {
-            true if gait.stopping_distance == 0. => f32::INFINITY,
-            true => remaining,
-            false => distance,
-        }
-    }
-
-    /// Goes up to `distance` along the course, without entering an obstacle on the way.
-    fn step(
-        &mut self,
-        course: &Course,
-        from: Place,
-        distance: f32,
-        gait: &Gait,
-        world: &dyn Surroundings,
-    ) -> Place {
-        let (position, waypoint) = (from.point, course.points[from.next]);
-        let is_clear = |to: Vec2| world.is_clear(position, to, &gait.clearance);
-        let segment_start = course.points[from.next.saturating_sub(1)];
-        let foot = project(position.into(), segment_start.into(), waypoint.into());
-        let off_course = foot.as_vec2().distance(position);
-        self.is_escaping = course.escapes
-            && from.next == 1
-            && off_course < world.cell_size()
-            && !gait.fits(position, world);
-
-        let is_on_course = self.is_escaping || off_course < world.drift();
-        if course.is_solved && !is_on_course && !is_clear(waypoint) {
-            // Sliding gets it round a corner that it only brushes.
-            let is_lost = self.stall.seconds > STRAY_INTERVAL
-                || !world.is_clear(
-                    position,
-                    waypoint,
-                    &Clearance {
-                        radius: gait.clearance.radius / 2.,
-                        ..gait.clearance
-                    },
-                );
-            if is_lost && self.stray_wait <= 0. {
-                (self.wants_path, self.stray_wait) = (true, STRAY_INTERVAL);
-            }
-            self.intended = (waypoint - position).clamp_length_max(distance);
-            let mut walls = Vec::new();
-            world.walls_near(
-                position,
-                &gait.clearance,
-                self.intended.length(),
-                &mut walls,
-            );
-            let point = position + slide(self.intended, &walls);
-            self.is_landing &= course.after(from.next).is_none();
-            return Place { point, ..from };
-        }
-
-        let mut end = course.advance(from, distance);
-        if gait.sweeps && end.next != from.next && !is_clear(end.point) {
-            let ideal = end.point;
-            end = round_corner(course, from, distance, is_clear);
-            // On a gentle bend, running a little wide keeps the speed up.
-            let length = position.distance(ideal);
-            let wide = position + (end.point - position).normalize_or_zero() * length;
-            if !self.is_landing && wide.distance(ideal) < RUN_WIDE * length && is_clear(wide) {
-                end.point = wide;
-            }
-            self.is_landing = false;
-        }
-        if course.is_solved && !self.is_landing && self.remaining > 4. * gait.berth() {
-            end.point = give_berth(position, end.point, gait, world).unwrap_or(end.point);
-        }
-        self.intended = end.point - position;
-        end
-    }
-}
-
-/// The furthest place, up to `distance` on, that a straight step from `from` can get to.
-fn round_corner(
-    course: &Course,
-    from: Place,
-    distance: f32,
-    is_clear: impl Fn(Vec2) -> bool,
-) -> Place {
-    let mut best = Place {
-        point: course.points[from.next],
-        next: course.after(from.next).unwrap_or(from.next),
-    };
-    let mut low = from.point.distance(best.point);
-    let mut high = distance.min(course.remaining(from)).max(low);
-    for _ in 0..CORNER_HALVINGS {
-        let middle = low.midpoint(high);
-        let place = course.advance(from, middle);
-        match is_clear(place.point) {
-            true => (low, best) = (middle, place),
-            false => high = middle,
-        }
-    }
-    best
-}
-
-/// Turns a step a little away from the obstacles that it would graze.
-fn give_berth(from: Vec2, to: Vec2, gait: &Gait, world: &dyn Surroundings) -> Option<Vec2> {
-    let (berth, length, mut walls) = (gait.berth(), from.distance(to), Vec::new());
-    if berth > 0. {
-        world.walls_near(to, &gait.clearance, berth, &mut walls);
-    }
-    let shift = keep_off(&walls, berth).clamp_length_max(length / 2.);
-    let turned = from + (to + shift - from).normalize_or_zero() * length;
-    (shift != Vec2::ZERO && world.is_clear(from, turned, &gait.clearance)).then_some(turned)
 }

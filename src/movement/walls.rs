@@ -3,7 +3,7 @@
 use bevy::math::Vec2;
 
 /// A straight limit on a step. Whatever it stands for lies wholly behind it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Wall {
     /// Points to the free side.
     pub normal: Vec2,
@@ -12,6 +12,14 @@ pub struct Wall {
 }
 
 impl Wall {
+    /// Two walls that hold a short step inside a circle which this one touches.
+    pub fn curved(self) -> [Self; 2] {
+        [-0.15, 0.15].map(|angle| Self {
+            normal: self.normal.rotate(Vec2::from_angle(angle)),
+            ..self
+        })
+    }
+
     fn spare(&self, step: Vec2) -> f32 {
         step.dot(self.normal) + self.gap
     }

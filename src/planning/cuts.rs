@@ -4,6 +4,7 @@ use bevy::math::{DVec2, Vec2};
 
 use super::watch::WatchKey;
 use super::{Record, Watchlist};
+use crate::geometry::tolerance::HAIR;
 use crate::geometry::{Aabb, Layout, Ray, length};
 use crate::route::{Leg, LegKind, Path, crosses_wall};
 use crate::search::Atlas;
@@ -63,7 +64,7 @@ impl Record {
     /// The part of the path that is still clear, if the segment at `index` is not.
     fn cut(&self, index: usize, atlas: &Atlas) -> Option<Path> {
         let path = self.remnant.as_ref().or(self.answer.as_ref().ok())?;
-        let (map, clearance) = (&atlas.map, &self.question.profile.clearance);
+        let (map, clearance) = (&atlas.map, &self.profile().clearance);
         let (layout, caster) = (map.layout(), map.caster(clearance));
         let (ray, radius) = (
             segment(layout, path.points.get(index..index + 2)?),
@@ -79,7 +80,7 @@ impl Record {
             LegKind::Escape if caster.fits(ray.from, radius + layout.margins.path) => {
                 is_blocked() || !enters_closed(ray.from) && enters_closed(ray.end())
             }
-            LegKind::Escape => crosses_wall(caster, &ray),
+            LegKind::Escape => crosses_wall(caster, &ray, HAIR),
             LegKind::Walk => is_blocked() || enters_closed(ray.end()),
             LegKind::Steps => {
                 let cells = [ray.from, ray.end()].map(|end| layout.cell_at(end));

@@ -13,7 +13,7 @@ const UNSPREAD: u32 = 16;
 /// Why a request is in the queue. Each cause takes in those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {
-    /// It is a chase, which keeps an eye on its target in every frame.
+    /// It is a chase, which keeps an eye on its target, or it falls short and a way may have opened.
     Watching,
     /// Its timer has ticked, or something that it depends on may have changed.
     Due,
@@ -26,7 +26,7 @@ pub enum Cause {
 /// What the queue is told of a request in each round.
 pub struct Report {
     pub period: Duration,
-    pub is_chase: bool,
+    pub is_watching: bool,
     pub has_path: bool,
     /// Whether it, or the shape that gives its radius, has been changed, or one of its ends has vanished.
     pub has_changed: bool,
@@ -62,9 +62,9 @@ impl Ticket {
     }
 
     /// Whether solving could give anything better than the last answer.
-    pub fn needs_solving(&self, cause: Cause, question: &Question, atlas: &Atlas) -> bool {
-        let still_serves = |record: &Record| record.serves(question, cause, atlas);
-        !self.record.as_deref().is_some_and(still_serves)
+    pub fn needs_solving(&mut self, cause: Cause, question: &Question, atlas: &Atlas) -> bool {
+        let still_serves = |record: &mut Record| record.serves(question, cause, atlas);
+        !self.record.as_deref_mut().is_some_and(still_serves)
     }
 }
 
@@ -116,7 +116,7 @@ impl<K: Copy + Ord> Queue<K> {
             ticket.raise(Cause::Needed);
         } else if ticks || report.has_changed {
             ticket.raise(Cause::Due);
-        } else if report.is_chase {
+        } else if report.is_watching {
             ticket.raise(Cause::Watching);
         }
         if ticket.cause.is_some() {

@@ -3,9 +3,10 @@
 use bevy::math::{DVec2, Vec2};
 
 use super::Cause;
+use super::setbacks::Setbacks;
 use crate::geometry::{Placed, Spot, center};
 use crate::map::{Map, Profile};
-use crate::route::{Earlier, Effort, NoWay, Path, Planner, Route};
+use crate::route::{Earlier, Effort, Goal, NoWay, Path, Planner, Reach, Route};
 use crate::search::Atlas;
 
 /// A pursuer that is this many cells from its next waypoint has been moved off its path.
@@ -29,10 +30,11 @@ pub struct Question {
     pub style: Style,
     pub start: Spot,
     pub goal: Spot,
-    /// Zero or more.
-    pub range: Option<f32>,
-    /// The shape that the range is measured to, in place of `goal`.
-    pub target: Option<Placed>,
+    pub reach: Option<Reach>,
+    /// The shapes that the reach is measured to, in place of `goal`.
+    pub target: Vec<Placed>,
+    /// The same agent, going round those that stand in its way. It takes such a way if there is one.
+    pub detour: Option<Profile>,
 }
 
 impl Question {
@@ -57,13 +59,31 @@ pub struct Record {
     pub is_in_sight: bool,
     /// The part of the path that is still clear, once it has been cut.
     pub remnant: Option<Path>,
+    pub goal: Goal,
+    /// Whether the path was found for the question's `detour`.
+    pub is_detour: bool,
+    setbacks: Setbacks,
     revision: u64,
+    /// The revision at which a path that falls short was last found to have no way on.
+    looked_at: u64,
 }
 
 impl Record {
     /// Answers a question, keeping to the route of an earlier answer unless another is clearly better.
     pub fn solve(question: Question, earlier: Option<&Self>, atlas: &Atlas) -> (Self, Effort) {
         let (planner, map) = (question.planner(atlas), &atlas.map);
+        let goal = planner.goal(question.goal, question.reach, &question.target);
+        let detour = (question.detour.as_ref()).map(|it| {
+            (
+                it,
+                Planner::new(atlas, it, question.style == Style::Smoothed),
+            )
+        });
+        let detour = detour.filter(|(_, planner)| planner.is_connected(question.start.at, &goal));
+        let (is_detour, (profile, planner)) = (
+            detour.is_some(),
+            detour.unwrap_or((&question.profile, planner)),
+        );
         let outcome = match question.style {
             Style::Chase { heading_for } => planner.pursue(
                 question.start,
@@ -71,29 +91,75 @@ impl Record {
                 question.goal,
             ),
             Style::Smoothed | Style::Unsmoothed => {
-                let goal = planner.goal(question.goal, question.range, question.target.as_ref());
+                let earlier = earlier.filter(|earlier| earlier.profile() == profile);
                 let earlier = earlier.and_then(|earlier| earlier.as_earlier(&question, map));
                 (planner.find(question.start, &goal, earlier.as_ref())).map(|path| (path, false))
             }
         };
-        let effort = planner.effort();
+        let (effort, is_in_sight) = (planner.effort(), matches!(outcome, Ok((_, true))));
+        let answer = outcome.map(|(path, _)| path);
+        let setbacks =
+            earlier.map(|earlier| earlier.setbacks_after(&question, answer.as_ref().ok(), map));
         let record = Self {
             question,
-            is_in_sight: matches!(outcome, Ok((_, true))),
-            answer: outcome.map(|(path, _)| path),
+            answer,
+            is_in_sight,
             remnant: None,
+            goal,
+            is_detour,
+            setbacks: setbacks.unwrap_or_default(),
             revision: map.changes.revision,
+            looked_at: map.changes.revision,
         };
         (record, effort)
     }
 
+    /// The agent that the path is clear for.
+    pub fn profile(&self) -> &Profile {
+        let detour = self.question.detour.as_ref().filter(|_| self.is_detour);
+        detour.unwrap_or(&self.question.profile)
+    }
+
+    /// Whether the path falls short, and ground has been freed since that was last looked into.
+    pub fn may_have_opened(&self, map: &Map) -> bool {
+        map.changes.last_freed > self.looked_at
+            && self
+                .answer
+                .as_ref()
+                .is_ok_and(|path| path.shortfall.is_some())
+    }
+
+    fn setbacks_after(&self, question: &Question, new: Option<&Path>, map: &Map) -> Setbacks {
+        let (Ok(old), Some(new)) = (&self.answer, new) else {
+            return Setbacks::default();
+        };
+        if self.question.goal.exact.distance(question.goal.exact) > old.cost / 4. {
+            return Setbacks::default();
+        }
+        // It is enough to know roughly how much of the old path was left.
+        let walked = self.question.start.exact.distance(question.start.exact);
+        let [before, after] =
+            [(old.cost - walked).max(0.), new.cost].map(|cost| map.layout().cells(cost));
+        match self.remnant {
+            Some(_) => self.setbacks.after_cut(before, after),
+            None => self.setbacks,
+        }
+    }
+
     /// Whether this will do as the answer to a question. A chase looks for a shorter way round only
     /// when it is due.
-    pub(super) fn serves(&self, question: &Question, cause: Cause, atlas: &Atlas) -> bool {
+    pub(super) fn serves(&mut self, question: &Question, cause: Cause, atlas: &Atlas) -> bool {
         let (before, map) = (&self.question, &atlas.map);
         let (Style::Chase { heading_for }, Style::Chase { .. }) = (question.style, before.style)
         else {
-            return cause < Cause::Needed && question == before && !self.may_improve(map);
+            self.looked_at = map.changes.revision;
+            return match cause {
+                Cause::Watching => !question
+                    .planner(atlas)
+                    .is_connected(question.start.at, &self.goal),
+                Cause::Due => question == before && !self.may_improve(map),
+                Cause::Strayed | Cause::Needed => false,
+            };
         };
         let next = heading_for.map_or(before.start.at, |next| map.layout().to_grid(next));
         let is_complete = self
@@ -126,18 +192,23 @@ impl Record {
     /// Whether the map has changed in a way that could give a better answer.
     fn may_improve(&self, map: &Map) -> bool {
         let (question, layout) = (&self.question, map.layout());
-        let is_plain_walk = |path: &&Path| path.shortfall.is_none() && !path.escapes();
+        let is_plain_walk = |path: &&Path| {
+            path.shortfall.is_none()
+                && !path.escapes()
+                && self.is_detour == question.detour.is_some()
+        };
         let Some(path) = self.answer.as_ref().ok().filter(is_plain_walk) else {
             return map.changes.revision != self.revision;
         };
         // No way that is longer than this can be cheaper.
-        let length = match question.target {
-            Some(_) => f64::INFINITY,
-            None => {
+        let length = match question.target.is_empty() {
+            false => f64::INFINITY,
+            true => {
                 let cheapest = map
                     .weights(&question.profile)
                     .map_or(1., |w| w.cheapest_rate());
-                let ends = question.range.unwrap_or(0.) + 2. * question.profile.clearance.radius;
+                let ends = question.reach.map_or(0., |reach| reach.range)
+                    + 2. * question.profile.clearance.radius;
                 layout.cells(path.cost) / cheapest + layout.cells(ends)
             }
         };
@@ -155,8 +226,7 @@ impl Record {
             let points = points.iter().skip(path.escapes().into());
             points.map(|&point| layout.to_grid(point)).collect()
         };
-        let is_alike = (&before.profile, before.style, before.range)
-            == (&question.profile, question.style, question.range);
+        let is_alike = (before.style, before.reach) == (question.style, question.reach);
         is_alike.then(|| Earlier {
             route: Route {
                 points: on_free_ground(&path.points),
@@ -166,6 +236,7 @@ impl Record {
             },
             same_goal: before.goal == question.goal && before.target == question.target,
             is_cut: self.remnant.is_some(),
+            trusted_below: self.setbacks.trusted_below(),
             may_improve: self.remnant.is_some() || self.may_improve(map),
         })
     }

@@ -1,24 +1,32 @@
 //! The components that make an entity walk, and the events that tell how it went.
 
 mod avoid;
+mod courses;
 mod drive;
+mod march;
 mod schedule;
 mod steer;
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use bevy::ecs::change_detection::Tick;
 use bevy::math::Affine2;
 use bevy::prelude::*;
 
 pub use avoid::Avoidance;
+pub use march::GroupCommands;
 pub use schedule::PathFollowerPlugin;
 
+use super::grids::DistanceField;
 use super::requests::PathTarget;
+use crate::movement::crowd::Detour;
 use crate::movement::{Gait, Walker};
 use crate::route::PartialReason;
+use courses::{Guide, WayOut};
 use drive::Drive;
 
-/// Walks the entity along its [`Waypoints`] if it has any, or else its [`NavPath`](crate::NavPath).
+/// Walks the entity along the first that it has of [`Waypoints`], a [`FollowField`] and a [`NavPath`](crate::NavPath).
 ///
 /// It moves the first of these that the entity has, and leaves z alone:
 ///
@@ -52,6 +60,15 @@ pub struct PathFollower {
     pub paused: bool,
     /// Whether the game moves the entity itself, by [`FollowerState::velocity`].
     pub manual: bool,
+    /// How fast the direction in which it walks may change, in radians a second. `None` means at once.
+    #[reflect(default)]
+    pub turn_rate: Option<f32>,
+    /// The gap that it leaves to obstacles where there is room, beyond its radius.
+    #[reflect(default)]
+    pub wall_distance: f32,
+    /// Whether its speed is divided by the cost of the ground that it is on.
+    #[reflect(default)]
+    pub slowed_by_terrain: bool,
 }
 
 impl PathFollower {
@@ -66,6 +83,9 @@ impl PathFollower {
             stuck_after: Duration::from_secs(2),
             paused: false,
             manual: false,
+            turn_rate: None,
+            wall_distance: 0.,
+            slowed_by_terrain: false,
         }
     }
 
@@ -88,6 +108,26 @@ impl PathFollower {
         self
     }
 
+    /// Walks in arcs, turning by up to `rate` radians a second. It slows where an arc would miss its
+    /// waypoint, and slides along a wall that an arc would touch.
+    pub fn with_turn_rate(mut self, rate: f32) -> Self {
+        self.turn_rate = Some(rate);
+        self
+    }
+
+    /// Keeps this much further from obstacles than its radius, where there is room. It still takes
+    /// every gap that it fits through.
+    pub fn with_wall_distance(mut self, distance: f32) -> Self {
+        self.wall_distance = distance;
+        self
+    }
+
+    /// Divides its speed by the cost of the ground under it, so that the cheapest path is the quickest.
+    pub fn slowed_by_terrain(mut self) -> Self {
+        self.slowed_by_terrain = true;
+        self
+    }
+
     /// Moves nothing, and only works out [`FollowerState::velocity`].
     pub fn manual(mut self) -> Self {
         self.manual = true;
@@ -101,6 +141,8 @@ impl PathFollower {
             ("acceleration", self.acceleration.unwrap_or(0.)),
             ("stopping_distance", self.stopping_distance),
             ("turn_speed", self.turn_speed),
+            ("turn_rate", self.turn_rate.unwrap_or(0.)),
+            ("wall_distance", self.wall_distance),
         ];
         let mut faults = figures.into_iter().filter(|&(_, x)| x.is_nan() || x < 0.);
         faults.next().map(|(name, _)| name)
@@ -136,6 +178,18 @@ impl Waypoints {
         }
     }
 }
+
+/// Has a [`PathFollower`] walk down a field to its nearest source, as the agent that the field was
+/// made for. Any number can share one field. It takes the place of a path.
+#[derive(Component, Clone, Debug)]
+pub struct FollowField(pub Arc<DistanceField>);
+
+/// A velocity that is added to a [`PathFollower`]'s own, such as a knock-back or a current. It never
+/// carries the entity into an obstacle. The game sets it, and lets it die down.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_navgrid"]
+#[reflect(Component, Default, PartialEq)]
+pub struct OutsideVelocity(pub Vec2);
 
 /// What a [`PathFollower`] is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
@@ -177,18 +231,25 @@ struct Step {
     gait: Gait,
     /// From the space that the entity's `Transform` is in to the world.
     parent: Affine2,
+    detour: Detour,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Memory {
     /// The target and range of the request being walked.
     order: Option<(PathTarget, Option<f32>)>,
-    follows_waypoints: bool,
+    guide: Guide,
+    /// When the guide had last changed.
+    date: Option<Tick>,
+    /// The next points of a field.
+    stretch: Vec<Vec2>,
+    way_out: WayOut,
+    was_too_fast: bool,
     /// Whether the last step's clearance came from the entity, and not from a solved path.
     has_own_clearance: bool,
     fault: Option<&'static str>,
-    /// Whether the body's velocity is the follower's doing.
-    is_driving: bool,
+    /// The body's velocity as the follower and the solver have left it, while that is the follower's doing.
+    driven: Option<Vec2>,
 }
 
 impl FollowerState {
@@ -216,7 +277,7 @@ impl FollowerState {
     #[cfg(feature = "gizmos")]
     pub(super) fn ahead<'a>(&self, points: &'a [Vec2]) -> Option<&'a [Vec2]> {
         let is_walked =
-            !self.memory.follows_waypoints && self.walker.origin == Some(*points.first()?);
+            self.memory.guide == Guide::Path && self.walker.origin == Some(*points.first()?);
         is_walked.then(|| points.get(self.walker.next..).unwrap_or_default())
     }
 }

@@ -42,6 +42,7 @@ pub enum GridStep {
 
 /// Gives a grid that has just come into a running app its obstacles, so that it need not refuse queries
 /// until `PostUpdate`. It runs again for each obstacle that comes or goes in the rest of that frame.
+/// It also runs before followers step, so that none walks through a wall that is new.
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CatchUp;
 
@@ -87,7 +88,7 @@ impl Plugin for GridPlugin {
             );
 
         let has_grid = resource_exists::<NavGrid>;
-        app.configure_sets(CatchUp, (Adopt, Read).chain().run_if(has_grid))
+        app.configure_sets(CatchUp, (Adopt, Read, Cut).chain().run_if(has_grid))
             .add_systems(CatchUp, adopt.in_set(Adopt))
             .edit_schedule(CatchUp, |it| {
                 _ = it.set_executor(SingleThreadedExecutor::new())
@@ -135,7 +136,15 @@ fn receive(
     }
 }
 
+/// Has the grid and the paths brought up to date with whatever has been built since the last upkeep.
+pub fn catch_up_if_behind(grid: Res<NavGrid>, host: Res<Host>, mut commands: Commands) {
+    if host.is_behind || !host.holds(&grid) || grid.map().changes.has_areas() {
+        commands.queue(catch_up);
+    }
+}
+
 fn adopt(mut grid: ResMut<NavGrid>, mut host: ResMut<Host>) {
+    host.is_behind = false;
     if !host.holds(&grid) {
         host.adopt(&mut grid);
     }

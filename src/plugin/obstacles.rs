@@ -79,11 +79,15 @@ type Structure = (
 
 /// Entities whose [`Structure`] has changed since the shapes were last read.
 #[derive(Resource, Default)]
-struct Restructured(Vec<Entity>);
+struct Restructured {
+    unread: Vec<Entity>,
+    /// Those that have been read out of turn.
+    early: Vec<Entity>,
+}
 
 #[derive(SystemParam)]
 struct Notes<'w, 's> {
-    host: Res<'w, Host>,
+    host: ResMut<'w, Host>,
     grid: Option<Res<'w, NavGrid>>,
     list: ResMut<'w, Restructured>,
     commands: Commands<'w, 's>,
@@ -93,7 +97,8 @@ impl Notes<'_, '_> {
     fn add(&mut self, entity: Entity) {
         // With no grid nothing would empty the list, and the next grid looks at every shape.
         if !self.add_if_loading(entity) && self.host.has_grid() {
-            self.list.0.push(entity);
+            self.list.unread.push(entity);
+            self.host.is_behind = true;
         }
     }
 
@@ -101,10 +106,10 @@ impl Notes<'_, '_> {
         let is_loading =
             (self.grid.as_ref()).is_some_and(|grid| grid.binding.phase == Phase::Loading);
         if is_loading {
-            if self.list.0.is_empty() {
+            if self.list.unread.is_empty() {
                 self.commands.queue(catch_up);
             }
-            self.list.0.push(entity);
+            self.list.unread.push(entity);
         }
         is_loading
     }
@@ -122,7 +127,11 @@ fn read_shapes<const OUT_OF_TURN: bool>(
     mut commands: Commands,
 ) {
     tend(&mut grid, &mut stats, |grid| {
-        let (mut entities, mut roots) = (Vec::new(), std::mem::take(&mut restructured.0));
+        let (mut entities, mut roots) = (Vec::new(), std::mem::take(&mut restructured.unread));
+        match OUT_OF_TURN {
+            true => restructured.early.extend(&roots),
+            false => roots.append(&mut restructured.early),
+        }
         if grid.binding.phase == Phase::Adopted
             || grid.binding.phase == Phase::Loading && !OUT_OF_TURN
         {

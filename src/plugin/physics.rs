@@ -12,9 +12,10 @@ mod rapier;
 mod shapes;
 
 use bevy::ecs::schedule::{InternedScheduleLabel, InternedSystemSet, ScheduleConfigs};
+use bevy::ecs::system::ScheduleSystem;
 use bevy::prelude::*;
 
-pub use bodies::{Body, Engine, Engines, Rates, Timing};
+pub use bodies::{Body, Engine, Engines, Rates};
 pub use nav_shape::NavShape;
 pub use shapes::{AsShape, EntityShapes, ShapeStructure};
 
@@ -22,6 +23,9 @@ pub use shapes::{AsShape, EntityShapes, ShapeStructure};
 struct StepSets {
     first: InternedSystemSet,
     last: InternedSystemSet,
+    stepping: InternedSystemSet,
+    /// Adds a system that sees the velocities as the solver leaves them, before the game can.
+    add_after_solver: fn(&mut Schedules, InternedScheduleLabel, ScheduleConfigs<ScheduleSystem>),
     /// A set that only the schedule in which the crate steps has.
     proof: InternedSystemSet,
 }
@@ -45,11 +49,21 @@ pub fn after_step(set: impl SystemSet) -> ScheduleConfigs<InternedSystemSet> {
     steps().fold(set.into_configs(), |set, step| set.after(step.last))
 }
 
-/// The schedule in which physics steps, if it does.
-pub fn step_schedule(schedules: &Schedules) -> Option<InternedScheduleLabel> {
-    steps().find_map(|step| {
+/// Finds the schedule in which physics steps, if it does. Adds one system that runs only if it is let
+/// step, and one that runs just after its solver.
+pub fn join_step(
+    schedules: &mut Schedules,
+    on_step: ScheduleConfigs<ScheduleSystem>,
+    after_solver: ScheduleConfigs<ScheduleSystem>,
+) -> Option<InternedScheduleLabel> {
+    let (step, label) = steps().find_map(|step| {
         let mut all = schedules.iter().map(|(_, schedule)| schedule);
-        all.find(|it| it.graph().system_sets.contains(step.proof))
-            .map(Schedule::label)
-    })
+        let label = all
+            .find(|it| it.graph().system_sets.contains(step.proof))?
+            .label();
+        Some((step, label))
+    })?;
+    schedules.add_systems(label, on_step.in_set(step.stepping));
+    (step.add_after_solver)(schedules, label, after_solver.ambiguous_with_all());
+    Some(label)
 }

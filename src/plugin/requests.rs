@@ -18,9 +18,9 @@ pub use asker::{Asker, PathStatusChanged};
 pub use chase::Chase;
 pub use request::{PathRequest, PathTarget};
 
-use super::grids::{GridStep, NavGrid, upkeep_schedules};
+use super::grids::{CatchUp, GridStep, NavGrid, upkeep_schedules};
 use super::group::PathfindingSystems::{Obstacles, Solve};
-use super::physics::after_step;
+use super::physics::{after_step, before_step};
 use asker::announce_statuses;
 use cuts::cut_paths;
 use solve::{queue_requests, report_sight, solve_requests};
@@ -67,7 +67,7 @@ impl Plugin for PathRequestPlugin {
             .add_plugins((asker::plugin, cuts::plugin))
             .init_resource::<solve::Solver>();
 
-        for schedule in upkeep_schedules() {
+        for schedule in upkeep_schedules().into_iter().chain([CatchUp.intern()]) {
             app.add_systems(schedule, cut_paths.in_set(GridStep::Cut));
         }
         let solve = (
@@ -77,13 +77,13 @@ impl Plugin for PathRequestPlugin {
             announce_statuses,
         )
             .chain();
-        app.configure_sets(
-            self.schedule,
-            after_step(Solve)
-                .after(Obstacles)
-                .run_if(resource_exists::<NavGrid>),
-        )
-        .add_systems(self.schedule, solve.in_set(Solve));
+        // In a schedule of the game's choice, its own steering comes between solving and physics.
+        let set = match self.schedule == PostUpdate.intern() {
+            true => after_step(Solve).after(Obstacles),
+            false => before_step(Solve),
+        };
+        app.configure_sets(self.schedule, set.run_if(resource_exists::<NavGrid>))
+            .add_systems(self.schedule, solve.in_set(Solve));
         if self.schedule != PostUpdate.intern() {
             // Tiles may be edited before the solver runs, and paths cut after it has.
             app.add_systems(

@@ -162,7 +162,7 @@ impl Planner<'_> {
                 };
                 match self.next_try(&ray, trouble) {
                     Some(length) if may_go(length) => rays[next].0.length = length,
-                    None if ray.length <= limit && !crosses_wall(self.caster, &ray) => {
+                    None if ray.length <= limit && !crosses_wall(self.caster, &ray, HAIR) => {
                         return Some(rays.remove(next).0);
                     }
                     _ => _ = rays.remove(next),
@@ -196,10 +196,10 @@ impl Planner<'_> {
     }
 }
 
-/// Whether a ray enters an obstacle after it has been in the open.
-pub fn crosses_wall(caster: Caster, ray: &Ray) -> bool {
+/// Whether a ray of some half width enters an obstacle after it has been in the open.
+pub fn crosses_wall(caster: Caster, ray: &Ray, width: f64) -> bool {
     let mut spans = Vec::new();
-    caster.each_hit(ray, HAIR, |part| spans.extend(part.shape.span(ray, HAIR)));
+    caster.each_hit(ray, width, |part| spans.extend(part.shape.span(ray, width)));
     spans.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let mut solid_until = 0.;
     for (enter, exit) in spans {

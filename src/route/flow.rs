@@ -6,6 +6,13 @@ use super::{Goal, Planner};
 use crate::geometry::center;
 use crate::search::Field;
 
+/// Up to this many sources are looked for in plain sight.
+const FEW_SOURCES: usize = 8;
+/// A way by cells across open ground is never more than this many times the straight line.
+const DIRECT: f64 = std::f64::consts::SQRT_2;
+/// How many cells ahead the end of a way is looked for.
+const FORESIGHT: usize = 64;
+
 #[derive(Clone)]
 pub struct Flow {
     pub field: Field,
@@ -18,6 +25,12 @@ fn row_order((cell, _): &(IVec2, DVec2)) -> (i32, i32) {
 }
 
 impl Flow {
+    /// The source that a cell leads to, or if that is far, a point on the way there.
+    pub fn end_from(&self, cell: IVec2) -> Option<DVec2> {
+        let way = std::iter::successors(Some(cell), |&cell| self.field.next(cell));
+        self.after(way.take(FORESIGHT).last()?)
+    }
+
     /// The centre of the next cell, or at a source its exact position.
     fn after(&self, cell: IVec2) -> Option<DVec2> {
         self.field.next(cell).map(center).or_else(|| {
@@ -59,7 +72,24 @@ impl Planner<'_> {
         let onwards = |cell: IVec2| {
             (flow.after(cell)).filter(|&next| layout.contains(at) && self.is_clear(at, next))
         };
-        onwards(layout.cell_at(at)).or_else(|| {
+        let own = layout.cell_at(at);
+        // Cutting straight across open ground keeps a crowd from falling into single file.
+        let straight = flow
+            .field
+            .cost(own)
+            .filter(|_| self.smooth && flow.sources.len() <= FEW_SOURCES);
+        let straight = straight.and_then(|cost| {
+            let sources = flow.sources.iter().map(|&(_, source)| source);
+            let source = sources.min_by(|a, b| a.distance(at).total_cmp(&b.distance(at)))?;
+            let is_direct =
+                f64::from(cost) <= DIRECT * source.distance(at) * self.cheapest_rate() + 2.;
+            (is_direct
+                && layout.contains(at)
+                && self.is_clear(at, source)
+                && self.cost(&[at, source]) <= f64::from(cost) + 1.)
+                .then_some(source)
+        });
+        straight.or_else(|| onwards(own)).or_else(|| {
             let footing = self.footing(at).ok()?;
             let mut cells = self.snaps(footing).into_iter();
             let cell = cells.find(|&cell| flow.field.cost(cell).is_some())?;

@@ -18,6 +18,8 @@ pub struct Earlier {
     pub is_cut: bool,
     /// Whether ground has been freed, since it was found, that a better route could use.
     pub may_improve: bool,
+    /// The most that a clearly better way may cost, and still be taken.
+    pub trusted_below: f64,
 }
 
 /// The most that a route may cost and not be clearly worse than one that costs `best`.
@@ -53,18 +55,22 @@ impl Planner<'_> {
         let Some((rest, off)) = self.remainder(&earlier.route.points, from) else {
             return self.plan(from, goal);
         };
+        let (old_end, was_complete) = (rest[rest.len() - 1], earlier.route.shortfall.is_none());
+        if was_complete && earlier.same_goal && !self.sees_goal(old_end, goal) {
+            return self.plan(from, goal);
+        }
         let is_unchanged = earlier.same_goal && !earlier.is_cut && off <= ON_ROUTE;
         if is_unchanged && !earlier.may_improve {
             return self.carry_over(&earlier.route, rest);
         }
-        let old_end = rest[rest.len() - 1];
-        let was_complete = earlier.route.shortfall.is_none();
         let mut updated = match (was_complete, self.smooth) {
             (true, true) if earlier.same_goal => self.update(&rest, old_end, goal, is_unchanged),
             (true, true) => self.update(&rest, self.target(old_end, goal), goal, false),
             (true, false) if is_unchanged => Some(self.carry_over(&earlier.route, rest.clone())),
             _ => None,
         };
+        updated =
+            updated.filter(|route| self.sees_goal(route.points[route.points.len() - 1], goal));
         if let Some(route) = updated.take_if(|route| self.cannot_be_beaten(route, goal)) {
             return route;
         }
@@ -82,6 +88,7 @@ impl Planner<'_> {
                 follows(&old.points, &fresh.points) && follows(&fresh.points, &old.points);
             // A gap too narrow for the grid may still be a good way on for an agent that is in it.
             old.shortfall != fresh.shortfall
+                || fresh.cost > earlier.trusted_below && old.cost > tolerable(fresh.cost)
                 || old.cost <= tolerable(fresh.cost) && !is_same_way && fresh.points.len() > 2
         };
         updated.filter(is_kept).unwrap_or(fresh)

@@ -29,7 +29,7 @@ impl Planner<'_> {
         let target = self.target(from, goal);
         let can_go =
             || self.smooth && self.caster.layout.contains(target) && self.is_clear(from, target);
-        (target == from || can_go()).then_some(target)
+        ((target == from || can_go()) && self.sees_goal(target, goal)).then_some(target)
     }
 
     fn ends(&self, from: DVec2, goal: &Goal) -> Option<Ends> {
@@ -42,7 +42,8 @@ impl Planner<'_> {
             })
         });
         into_zone.or_else(|| {
-            let target = Some(self.target(from, goal)).filter(|&target| self.fits(target))?;
+            let target = Some(self.target(from, goal))
+                .filter(|&target| self.fits(target) && self.sees_goal(target, goal))?;
             let (start, end) = self.snap_pair(from, target)?;
             Some(Ends {
                 start,
@@ -67,13 +68,38 @@ impl Planner<'_> {
 
     /// Whether there is a way to a goal from a point at which the agent fits. It takes no search.
     pub fn has_way(&self, from: DVec2, goal: &Goal) -> bool {
+        // The first two are cheap, and between them settle most cases.
+        match goal.zone.as_ref().is_some_and(|zone| zone.needs_sight) {
+            true if self.has_any_way(from, &goal.up_close()) => true,
+            true if !self.has_any_way(from, &goal.through_walls()) => false,
+            _ => self.has_any_way(from, goal),
+        }
+    }
+
+    fn has_any_way(&self, from: DVec2, goal: &Goal) -> bool {
         let leads_on =
             |at: DVec2| self.ends(at, goal).is_some() || self.in_sight(at, goal).is_some();
         leads_on(from) || self.ways_out(from).into_iter().any(leads_on)
     }
 
     /// The number of the goal that is cheapest to reach, and the way there.
+    /// If the target is hidden from where that ends, the way is towards the target itself, to be cut
+    /// short where it comes into sight. Only if there is none is every cell in range looked from.
     pub fn way(&self, from: DVec2, goals: &[Goal]) -> Option<(usize, Vec<DVec2>)> {
+        if !(goals.iter().flat_map(|goal| &goal.zone)).any(|zone| zone.needs_sight) {
+            return self.any_way(from, goals);
+        }
+        let way_to = |change: fn(&Goal) -> Goal| {
+            self.any_way(from, &Vec::from_iter(goals.iter().map(change)))
+        };
+        let (number, way) = way_to(Goal::through_walls)?;
+        match self.sees_goal(way[way.len() - 1], &goals[number]) {
+            true => Some((number, way)),
+            false => way_to(Goal::up_close).or_else(|| self.any_way(from, goals)),
+        }
+    }
+
+    fn any_way(&self, from: DVec2, goals: &[Goal]) -> Option<(usize, Vec<DVec2>)> {
         self.way_from(from, goals).or_else(|| {
             let onwards = self
                 .ways_out(from)

@@ -1,24 +1,52 @@
 //! The ground that is within range of a target.
 
-use bevy::math::{DVec2, IVec2};
+use std::sync::Arc;
 
-use super::{Goal, Planner};
+use bevy::math::{DVec2, IVec2};
+use smallvec::SmallVec;
+
+use super::{Goal, Planner, crosses_wall};
 use crate::geometry::{Convex, FAR_OUTSIDE, Placed, Ray, Silhouette, Spot, center, centers};
+use crate::map::Caster;
 
 /// A band this many cells wide can't be crossed without stepping on a cell in it.
 const RING: f64 = 1.5;
 
+/// How far apart, in cells, the points of a path are from which a hidden target is looked for.
+const LOOK_EVERY: f64 = 0.5;
+
+/// How near to a goal is near enough.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Reach {
+    /// Zero or more.
+    pub range: f32,
+    pub needs_sight: bool,
+}
+
+#[derive(Clone)]
 pub struct Zone {
-    /// The target: a point, or the parts of its collider.
-    pub parts: Vec<Convex>,
+    /// The target: a point, or the parts of its shapes.
+    parts: Arc<[Convex]>,
     pub range: f64,
+    /// The least that an agent's centre can be from the target.
+    pub touch: f64,
+    pub needs_sight: bool,
 }
 
 impl Zone {
-    fn nearest(&self, point: DVec2) -> (f64, DVec2) {
+    /// How far a point is from the target, and the direction that leads away.
+    pub fn nearest(&self, point: DVec2) -> (f64, DVec2) {
         let each = self.parts.iter().map(|part| part.separation(point));
         each.min_by(|a, b| a.0.total_cmp(&b.0))
             .unwrap_or((f64::INFINITY, DVec2::X))
+    }
+
+    /// Whether nothing hides the target from a point, given [`nearest`](Self::nearest) for that. The
+    /// solid that the target is, or is in, does not hide it.
+    pub fn is_seen(&self, caster: Caster, from: DVec2, (distance, away): (f64, DVec2)) -> bool {
+        let ray = || Ray::new(from - away * distance, from);
+        let (caster, width) = (caster.past_standers(), caster.layout.margins.reused);
+        !self.needs_sight || distance <= 0. || !crosses_wall(caster, &ray(), width)
     }
 
     pub fn contains(&self, point: DVec2) -> bool {
@@ -30,43 +58,87 @@ impl Zone {
         let (distance, away) = self.nearest(point);
         point - away * (distance - (self.range - margin).max(0.)).max(0.)
     }
+}
 
-    /// Cuts a path off where it first comes within range.
-    pub fn trim(&self, points: &mut Vec<DVec2>, margin: f64) {
-        for index in 1..points.len() {
-            let segment = Ray::new(points[index - 1], points[index]);
-            let spans =
-                (self.parts.iter()).filter_map(|p| p.span(&segment, (self.range - margin).max(0.)));
-            let ahead = spans.filter(|&(enter, exit)| enter <= segment.length && exit >= 0.);
-            if let Some(enter) = ahead.map(|(enter, _)| enter.max(0.)).reduce(f64::min) {
-                points.truncate(index);
-                return points.push(segment.at(enter));
-            }
+impl Goal {
+    /// The same goal, with no need of a clear line.
+    pub(super) fn through_walls(&self) -> Self {
+        let mut goal = self.clone();
+        (goal.zone.iter_mut()).for_each(|zone| zone.needs_sight = false);
+        goal
+    }
+
+    /// The target itself.
+    pub(super) fn up_close(&self) -> Self {
+        let zone = self.zone.clone().filter(|zone| zone.touch > 0.);
+        Self {
+            spot: self.spot,
+            zone: zone.map(|zone| Zone {
+                range: zone.touch,
+                ..zone
+            }),
         }
     }
 }
 
 impl Planner<'_> {
-    /// A point to get to or, with a range of zero or more, the ground within that of the point or of
-    /// a target's shape.
-    pub fn goal(&self, spot: Spot, range: Option<f32>, target: Option<&Placed>) -> Goal {
+    /// A point to get to or, with a reach, the ground within that of the point or of a target's shapes.
+    pub fn goal(&self, spot: Spot, reach: Option<Reach>, target: &[Placed]) -> Goal {
         let layout = self.caster.layout;
-        let zone = range.map(|range| {
-            let range = layout.cells(range).min(2. * FAR_OUTSIDE);
-            let parts = target.and_then(|target| Some(target.parts(layout).ok()?.convex));
-            match parts.filter(|parts| !parts.is_empty()) {
-                Some(parts) => Zone {
-                    parts,
-                    range: range.max(self.radius + layout.margins.touching),
-                },
-                None => Zone {
-                    parts: vec![Convex::new([spot.at], 0.)],
-                    range,
-                },
+        let zone = reach.map(|Reach { range, needs_sight }| {
+            let shapes = target.iter().filter_map(|shape| shape.parts(layout).ok());
+            let mut parts: Vec<Convex> = shapes.flat_map(|parts| parts.convex).collect();
+            let mut touch = self.radius + layout.margins.touching;
+            if parts.is_empty() {
+                (parts, touch) = (vec![Convex::new([spot.at], 0.)], 0.);
+            }
+            Zone {
+                parts: parts.into(),
+                range: layout.cells(range).min(2. * FAR_OUTSIDE).max(touch),
+                touch,
+                needs_sight,
             }
         });
         let zone = zone.filter(|zone| zone.range > layout.margins.path);
         Goal { spot, zone }
+    }
+
+    /// Whether the target of a goal can be seen from a point, if it has to be.
+    pub(super) fn sees_goal(&self, from: DVec2, goal: &Goal) -> bool {
+        goal.zone
+            .as_ref()
+            .is_none_or(|zone| self.sees_target(from, zone))
+    }
+
+    fn sees_target(&self, from: DVec2, zone: &Zone) -> bool {
+        !zone.needs_sight || zone.is_seen(self.caster, from, zone.nearest(from))
+    }
+
+    /// Cuts a path off where it first comes within range, and within sight if it has to.
+    pub(super) fn stop_in(&self, zone: &Zone, points: &mut Vec<DVec2>) {
+        let range = (zone.range - self.caster.layout.margins.path).max(0.);
+        for index in 1..points.len() {
+            let segment = Ray::new(points[index - 1], points[index]);
+            let spans = zone
+                .parts
+                .iter()
+                .filter_map(|part| part.span(&segment, range));
+            let spans = spans.map(|(enter, exit)| (enter.max(0.), exit.min(segment.length)));
+            let mut spans: SmallVec<[_; 4]> = spans.filter(|(enter, exit)| enter <= exit).collect();
+            spans.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            let mut next = 0_f64;
+            for (enter, exit) in spans {
+                next = next.max(enter);
+                while next <= exit {
+                    self.spend(zone.needs_sight.into(), 0);
+                    if self.sees_target(segment.at(next), zone) {
+                        points.truncate(index);
+                        return points.push(segment.at(next));
+                    }
+                    next += LOOK_EVERY;
+                }
+            }
+        }
     }
 
     /// The cells at which a search from `from` for a zone ends: those just inside it, or if none of
@@ -74,7 +146,11 @@ impl Planner<'_> {
     /// target may hold no free cell at all.
     pub fn zone_cells(&self, from: DVec2, zone: &Zone) -> Vec<IVec2> {
         let layout = &self.caster.layout;
-        let mut cells = self.ring(zone, zone.range - RING, zone.range - layout.margins.path);
+        // A target can come into sight anywhere within range.
+        let mut cells = match zone.needs_sight {
+            true => self.cells_within(zone),
+            false => self.ring(zone, zone.range - RING, zone.range - layout.margins.path),
+        };
         let starts = self.snap(from);
         if !starts.is_some_and(|start| cells.iter().any(|&cell| self.connects(start, cell))) {
             let outer = zone.range.max(self.layer.barriers.reach) + RING;
@@ -83,22 +159,27 @@ impl Planner<'_> {
                     .into_iter()
                     .filter(|&cell| {
                         let entry = zone.entry(center(cell), layout.margins.path);
-                        layout.contains(entry) && self.is_clear(center(cell), entry)
+                        layout.contains(entry)
+                            && self.is_clear(center(cell), entry)
+                            && self.sees_target(entry, zone)
                     }),
             );
         }
         cells
     }
 
-    /// Every free cell whose centre is in a zone.
+    /// Every free cell whose centre is in a zone, and in sight of the target if it has to be.
     pub fn cells_within(&self, zone: &Zone) -> Vec<IVec2> {
-        self.ring(zone, 0., zone.range)
+        let mut cells = self.ring(zone, 0., zone.range);
+        self.spend(cells.len() as u64 * u64::from(zone.needs_sight), 0);
+        cells.retain(|&cell| self.sees_target(center(cell), zone));
+        cells
     }
 
     /// The free cells whose centres are between two distances from some part of a zone's target.
     fn ring(&self, zone: &Zone, inner: f64, outer: f64) -> Vec<IVec2> {
         let mut cells = Vec::new();
-        for part in &zone.parts {
+        for part in zone.parts.iter() {
             let area = part.bounds().grow(outer).cells(self.caster.layout.size);
             let [outside, hole] =
                 [outer, inner.max(0.)].map(|reach| Silhouette::new(part, reach, |p| p));

@@ -30,7 +30,6 @@ fn a_faulty_collider_is_reported_once_and_left_out() {
         (square(), Transform::from_rotation(Quat::NAN), InvalidPose),
         (square(), scaled(nan, 1., 1.), InvalidPose),
         (square(), scaled(0., 1., 1.), ZeroScale),
-        (square(), scaled(1., 1., 0.), ZeroScale),
         (square(), scaled(1., 1e-6, 1.), ZeroScale),
         (Collider::ball(nan), xy(0., 0.), InvalidShape),
         (

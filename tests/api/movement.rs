@@ -1,9 +1,15 @@
 //! Followers, crowds and the chase, in a headless app with real physics.
 
+mod battles;
+mod bodies;
 mod chase;
 mod crowds;
+mod field;
 mod following;
+mod gaits;
 mod hunting;
 mod options;
+mod passing;
+mod pursuit;
 mod schedules;
 mod stage;

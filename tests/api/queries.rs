@@ -107,6 +107,7 @@ fn a_path_within_range_is_the_cheapest_that_gets_there() {
             };
             let options = PathOptions {
                 range: Some(range),
+                through_walls: true,
                 ..world.options.clone()
             };
             let path = world

@@ -26,6 +26,11 @@ impl Solids {
 }
 
 impl Caster<'_> {
+    pub fn past_standers(mut self) -> Self {
+        self.ignored |= Kinds::STANDERS;
+        self
+    }
+
     pub fn has_moving_parts(&self) -> bool {
         self.solids.moving > 0
     }

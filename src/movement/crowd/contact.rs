@@ -2,7 +2,8 @@
 
 use bevy::math::Vec2;
 
-use super::{MARGIN, Member, Stance, Stride};
+use super::member::Firmness;
+use super::{Member, Stride, TOUCHING};
 
 /// The overlap, as a share of their two radii, that two agents at rest put up with.
 const RESTING_OVERLAP: f32 = 0.03;
@@ -25,13 +26,15 @@ pub struct Contact {
     limit: f32,
     /// The yielder's share of that push.
     share: f32,
+    /// The overlap at which the leader stops pushing.
+    squeeze: f32,
 }
 
 impl Contact {
     pub fn new(members: &[Member], a: usize, b: usize) -> Option<Self> {
         let (first, second) = (&members[a], &members[b]);
         let mut span = first.radius + second.radius;
-        let range = span * (1. + MARGIN) + first.max_step + second.max_step;
+        let range = span * (1. + TOUCHING) + first.max_step + second.max_step;
         if first.position.distance_squared(second.position) > range * range {
             return None;
         }
@@ -39,30 +42,36 @@ impl Contact {
         if overdue > 0. && !first.goes_with(second) {
             span *= (1. - overdue * SHRINK).max(0.5);
         }
-        let (yielder, leader) = if first.gives_way_to(second) {
-            (a, b)
-        } else {
-            (b, a)
+        let firmness = (first.firmness_to(second), second.firmness_to(first));
+        let is_first_yielder = match (first.is_walking(), second.is_walking()) {
+            _ if firmness.0 != firmness.1 => firmness.0 < firmness.1,
+            _ if firmness.0 == Firmness::Immovable => return None,
+            (true, _) => first.gives_way_to(second),
+            (false, true) => !second.gives_way_to(first),
+            (false, false) => true,
         };
-        let (share, overlap) = match (members[yielder].stance, members[leader].stance) {
-            (Stance::Fixed, _) => return None,
-            (Stance::Resting, Stance::Fixed) => (1., RESTING_OVERLAP),
-            (_, Stance::Fixed) => (1., 0.),
-            (Stance::Resting, Stance::Resting) => (0.5, RESTING_OVERLAP),
-            _ => (GIVE, 0.),
+        let (yielder, leader) = if is_first_yielder { (a, b) } else { (b, a) };
+        let are_friends = first.manners.team == second.manners.team;
+        let are_still = !first.is_walking() && !second.is_walking();
+        let share = match firmness.0 == firmness.1 {
+            false => 1.,
+            true if are_still || !are_friends => 0.5,
+            true => GIVE,
+        };
+        let squeeze = match members[leader].avoids(&members[yielder]) {
+            true if are_friends || firmness.0 != firmness.1 => SQUEEZE,
+            true => 0.,
+            false => f32::INFINITY,
         };
         Some(Self {
             yielder,
             leader,
             offset: members[leader].position - members[yielder].position,
             span,
-            limit: span * (1. - overlap),
+            limit: span * (1. - RESTING_OVERLAP * f32::from(are_still)),
+            squeeze,
             share,
         })
-    }
-
-    pub fn touches(&self) -> bool {
-        self.offset.length() < self.span * (1. + MARGIN)
     }
 
     /// The parts that the step must be cut into for the two to close by half a radius each at most.
@@ -87,7 +96,7 @@ impl Contact {
                 self.leader,
                 self.yielder,
                 -toward,
-                self.span * (1. - SQUEEZE),
+                self.span * (1. - self.squeeze),
             ),
         ] {
             let retreat = members[other].last_step.dot(toward).max(0.) / parts;

@@ -1,21 +1,29 @@
 //! The component that makes agents avoid each other.
 
+use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::{FollowerState, PathFollower};
-use crate::movement::crowd::{Member, Stance, avoid};
+use crate::movement::crowd::{Detour, MOMENT, Manners, Member, avoid, standers};
+use crate::planning::Cause;
 use crate::plugin::grids::NavGrid;
-use crate::plugin::requests::Agents;
+use crate::plugin::physics::{AsShape, NavShape};
+use crate::plugin::requests::{Agents, Asker, PathTarget};
 
 /// The longest step, in radii, that an agent takes while others are in its way.
 const MAX_STEP: f32 = 4.;
+/// An entity that stays within this share of its radius is standing.
+const STANDING: f32 = 0.05;
+/// Solid bodies count as this much larger, so that they have made way before physics stops them.
+const SOLID: f32 = 1.04;
 
 /// Makes a [`PathFollower`] keep clear of the other entities that have this component, and never by
 /// stepping into an obstacle.
 ///
-/// Followers with one goal gather round it, and each arrives when it can get no nearer. One that
-/// stands in the way is shoved aside and then goes back. An entity with no follower, such as the
-/// player, or with a paused one, is avoided but never moved.
+/// Followers with one goal gather round it, and each arrives when it can get no nearer. A friend that
+/// stands in the way is shoved aside and then goes back. One that won't be moved is walked round:
+/// an entity with no follower or a paused one, an enemy, a larger agent or one of higher priority.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[type_path = "bevy_navgrid::ecs::follow::avoid"]
 #[reflect(Component, Default, PartialEq)]
@@ -25,6 +33,18 @@ pub struct Avoidance {
     /// The room that it takes up. `None` means the radius of its path, or else of its shape.
     /// An entity that ends up with no radius above zero is logged and left out.
     pub radius: Option<f32>,
+    /// Its group, from 0 to 15. It avoids those of the same one. With any other number it is logged and left out.
+    #[reflect(default)]
+    pub group: u8,
+    /// A bit for each further group that it avoids.
+    #[reflect(default)]
+    pub also_avoids: u16,
+    /// It makes room only for those of the same team.
+    #[reflect(default)]
+    pub team: u8,
+    /// It is never shoved by an agent of lower priority. Between equals the larger wins.
+    #[reflect(default)]
+    pub priority: i8,
 }
 
 impl Avoidance {
@@ -33,97 +53,191 @@ impl Avoidance {
         self.radius = Some(radius);
         self
     }
+
+    /// Joins a group from 0 to 15, such as the flyers, and avoids only that. The default is 0.
+    pub fn in_group(mut self, group: u8) -> Self {
+        self.group = group;
+        self
+    }
+
+    /// Avoids another group as well, which need not do the same. There is nobody in a group above 15.
+    pub fn also_avoiding(mut self, group: u8) -> Self {
+        self.also_avoids |= 1_u16.unbounded_shl(group.into());
+        self
+    }
+
+    /// Holds its ground against all who are not of this team. The default is 0.
+    pub fn with_team(mut self, team: u8) -> Self {
+        self.team = team;
+        self
+    }
+
+    /// Shoves agents of lower priority, and is not shoved by them. The default is 0.
+    pub fn with_priority(mut self, priority: i8) -> Self {
+        self.priority = priority;
+        self
+    }
+
+    fn manners(&self) -> Option<Manners> {
+        let group = 1_u16.checked_shl(self.group.into())?;
+        Some(Manners {
+            group,
+            avoided: group | self.also_avoids,
+            team: self.team,
+            priority: self.priority,
+        })
+    }
 }
 
-/// Where an entity was at the last step.
+/// Where an entity was at the last step, and where and for how long it has been standing.
 #[derive(Component, Default)]
-pub struct Trail(Option<Vec2>);
+pub struct Trail(Option<(Vec2, Vec2, f32)>);
+
+impl Trail {
+    fn extend(&mut self, member: &mut Member, seconds: f32) {
+        let (position, longest) = (member.position, MAX_STEP * member.radius);
+        let (last, post, stood) = self.0.get_or_insert((position, position, MOMENT));
+        member.last_step = (position - std::mem::replace(last, position)).clamp_length_max(longest);
+        member.max_step = member.max_step.min(longest);
+        *stood += seconds;
+        if post.distance(position) > STANDING * member.radius {
+            (*post, *stood) = (position, 0.);
+        }
+        member.has_stood = *stood >= MOMENT;
+    }
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub struct Avoider {
+    entity: Entity,
+    avoidance: &'static Avoidance,
+    trail: &'static mut Trail,
+    follower: Option<(&'static PathFollower, &'static mut FollowerState)>,
+}
+
+impl AvoiderItem<'_, '_> {
+    fn member(&self, agents: &Agents, grid: &NavGrid) -> Member {
+        let given = self.avoidance.radius;
+        let Some((follower, state)) = &self.follower else {
+            let position = agents.hierarchy.position(self.entity).unwrap_or(Vec2::NAN);
+            return Member::fixed(
+                position,
+                given.unwrap_or_else(|| agents.path_radius(self.entity, grid.layout())),
+            );
+        };
+        let FollowerState {
+            walker,
+            step,
+            memory,
+            ..
+        } = &**state;
+        let (gait, room) = (&step.gait, if step.gait.is_solid { SOLID } else { 1. });
+        let radius = given.unwrap_or(gait.clearance.radius * room);
+        if follower.paused || memory.fault.is_some() || step.seconds <= 0. {
+            return Member::fixed(walker.position, radius);
+        }
+        let mut member = Member::of(walker, gait.clearance, radius, gait.speed * step.seconds);
+        member.detour = step.detour;
+        member.is_pursuing = matches!(memory.order, Some((PathTarget::Entity(_), _)));
+        member
+    }
+}
 
 pub fn avoid_each_other(
-    grid: Res<NavGrid>,
+    mut grid: ResMut<NavGrid>,
     time: Res<Time>,
     agents: Agents,
-    mut crowd: Query<(
-        Entity,
-        &Avoidance,
-        &mut Trail,
-        Option<(&PathFollower, &mut FollowerState)>,
-    )>,
+    mut crowd: Query<Avoider>,
+    mut askers: Query<&mut Asker>,
+    mut buffers: Local<(Vec<Member>, Vec<Entity>)>,
 ) {
-    let (mut members, mut entities) = (Vec::new(), Vec::new());
-    for (entity, avoidance, mut trail, follower) in &mut crowd {
-        let mut member = match &follower {
-            Some((follower, state)) => follower_member(follower, state),
-            None => {
-                let position = agents.hierarchy.position(entity).unwrap_or(Vec2::NAN);
-                Member::fixed(
-                    position,
-                    agents.radius(entity, avoidance.radius, grid.layout()),
-                )
-            }
+    let (members, entities) = &mut *buffers;
+    members.clear();
+    entities.clear();
+    for mut avoider in &mut crowd {
+        let (entity, mut member) = (avoider.entity, avoider.member(&agents, &grid));
+        let Some(manners) = avoider.avoidance.manners() else {
+            warn_once!(
+                "{entity} avoids nobody: its group is {}, and the last is 15",
+                avoider.avoidance.group
+            );
+            continue;
         };
-        member.radius = avoidance.radius.unwrap_or(member.radius);
         if !(member.radius > 0. && member.radius.is_finite()) {
             // A follower learns its radius with its first path.
-            if follower.is_none_or(|(_, state)| state.walker.has_course()) {
+            if avoider
+                .follower
+                .is_none_or(|(_, state)| state.walker.has_course())
+            {
                 warn_once!("{entity} avoids nobody: its radius is {}", member.radius);
             }
         } else if member.position.is_finite() && member.step.is_finite() {
-            let before = trail.0.replace(member.position).unwrap_or(member.position);
-            let longest = MAX_STEP * member.radius;
-            member.last_step = (member.position - before).clamp_length_max(longest);
-            member.max_step = member.max_step.min(longest);
+            member.manners = manners;
+            avoider.trail.extend(&mut member, time.delta_secs());
             members.push(member);
             entities.push(entity);
         }
     }
 
-    for (entity, outcome) in
-        entities
-            .into_iter()
-            .zip(avoid(&mut members, grid.map(), time.elapsed_secs_f64()))
-    {
-        if (outcome.step.is_some() || outcome.settles)
-            && let Ok((.., Some((_, mut state)))) = crowd.get_mut(entity)
+    let outcomes = avoid(members, grid.map(), time.elapsed_secs_f64());
+    for ((&entity, member), outcome) in entities.iter().zip(&mut *members).zip(outcomes) {
+        if outcome.outlook.needs_detour
+            && let Ok(mut asker) = askers.get_mut(entity)
+            && asker.goes_round == 0
+        {
+            (asker.goes_round, member.detour) = (member.manners.avoided, Detour::Taken);
+            asker.ticket.raise(Cause::Strayed);
+        }
+        if (outcome.step.is_some()
+            || outcome.verdict.is_some()
+            || outcome.outlook != member.outlook)
+            && let Ok(AvoiderItem {
+                follower: Some((_, mut state)),
+                ..
+            }) = crowd.get_mut(entity)
         {
             let walker = &mut state.walker;
+            walker.outlook = outcome.outlook;
             if let Some(step) = outcome.step.filter(|step| step.is_finite()) {
-                (walker.target, walker.is_jostled) = (walker.position + step, true);
+                walker.target = walker.position + step;
             }
-            if outcome.settles {
-                walker.arrive();
+            if let Some(verdict) = outcome.verdict {
+                walker.accept(verdict);
             }
         }
     }
+    // No query of the game's heeds standers, so they are no change to it.
+    let standing = standers(members).map(|index| (entities[index], &members[index]));
+    put_on_map(standing, grid.bypass_change_detection());
 }
 
-fn follower_member(follower: &PathFollower, state: &FollowerState) -> Member {
-    let FollowerState {
-        walker,
-        step,
-        memory,
-        ..
-    } = state;
-    let standing = Member::fixed(walker.position, step.gait.clearance.radius);
-    if follower.paused || memory.fault.is_some() || step.seconds <= 0. {
-        return standing;
+/// Makes these the only agents that are obstacles.
+fn put_on_map<'a>(standers: impl Iterator<Item = (Entity, &'a Member)>, grid: &mut NavGrid) {
+    let (map, old) = (&mut grid.atlas.map, &mut grid.binding.standers);
+    let (mut new, mut is_changed) = (EntityHashMap::new(), false);
+    for (entity, member) in standers {
+        let (disc, group) = (member.position.extend(member.radius), member.manners.group);
+        let is_same = |&(_, at, of): &(_, Vec3, u16)| {
+            at.distance(disc) < 2. * STANDING * member.radius && of == group
+        };
+        if old.get(&entity).is_some_and(is_same) {
+            new.extend(old.remove_entry(&entity));
+            continue;
+        }
+        let shape = NavShape::from(Circle::new(member.radius));
+        let placed = shape.place(Transform::from_translation(disc.with_z(0.)));
+        if let Ok(key) = placed.and_then(|placed| map.insert_stander(placed, group)) {
+            new.insert(entity, (key, disc, group));
+            is_changed = true;
+        }
     }
-    Member {
-        stance: match (walker.is_walking, walker.reached.is_some()) {
-            _ if walker.is_escaping => Stance::Fixed,
-            (true, false) => Stance::Walking,
-            (true, true) => Stance::Returning,
-            (false, _) => Stance::Resting,
-        },
-        step: walker.target - walker.position,
-        clearance: step.gait.clearance,
-        max_step: step.gait.speed * step.seconds,
-        aim: walker
-            .aim
-            .filter(|_| walker.is_walking || walker.is_resting())
-            .map(|aim| aim.goal),
-        remaining: walker.remaining,
-        stalled: walker.stall.seconds,
-        ..standing
+    let mut gone: Vec<_> = std::mem::replace(old, new).into_iter().collect();
+    gone.sort_unstable_by_key(|&(entity, _)| entity);
+    for (_, (key, ..)) in gone {
+        is_changed |= map.remove(key);
+    }
+    if is_changed {
+        map.commit();
     }
 }

@@ -1,17 +1,17 @@
 //! Carries out each follower's step in the way that suits its entity, and reports on it.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use bevy::transform::components::TransformTreeChanged;
 
-use super::{Arrived, FollowerState, FollowerStatus, PathFollower, Stuck};
-use crate::movement::Aim;
+use super::{Arrived, FollowerState, FollowerStatus, OutsideVelocity, PathFollower, Stuck};
+use crate::movement::{State, Surroundings};
 use crate::plugin::grids::NavGrid;
 use crate::plugin::hierarchy::MAX_DEPTH;
-use crate::plugin::physics::{Body, Engine, Engines, Rates, Timing};
+use crate::plugin::physics::{Body, Engine, Engines, Rates};
 use crate::plugin::requests::Asker;
-use crate::plugin::triggers::OnRemove;
-use crate::route::PartialReason;
+use crate::plugin::triggers::{OnInsert, OnRemove};
 
 /// What a step is written to.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,16 +24,13 @@ pub enum Drive {
 }
 
 impl Drive {
-    /// How an entity is moved, and for how many seconds.
-    pub fn choose(follower: &PathFollower, body: Body, timing: Timing, frame: f32) -> (Self, f32) {
-        let (drive, seconds) = match (body.has_controller, body.has_velocity, body.is_rigid) {
-            (false, true, _) => (Self::Velocity, timing.simulated),
-            (true, _, true) => (Self::Controller, timing.placed),
-            (true, _, false) => (Self::Controller, frame),
-            (false, false, true) => (Self::Transform, timing.placed),
-            (false, false, false) => (Self::Transform, frame),
-        };
-        (if follower.manual { Self::Manual } else { drive }, seconds)
+    pub fn choose(follower: &PathFollower, body: Option<Body>) -> Self {
+        match body {
+            _ if follower.manual => Self::Manual,
+            Some(body) if body.has_controller => Self::Controller,
+            Some(body) if body.has_velocity => Self::Velocity,
+            _ => Self::Transform,
+        }
     }
 }
 
@@ -46,16 +43,29 @@ pub struct Mover {
     transform: &'static mut Transform,
 }
 
+pub fn add_outside_velocities(
+    mut followers: Query<(&OutsideVelocity, &mut FollowerState)>,
+    grid: Res<NavGrid>,
+) {
+    for (velocity, state) in &mut followers {
+        let FollowerState { step, walker, .. } = state.into_inner();
+        let shift = velocity.0 * step.seconds;
+        if shift != Vec2::ZERO && shift.is_finite() {
+            walker.target += grid.map().slide(walker.target, shift, &step.gait.clearance);
+        }
+    }
+}
+
 pub fn drive(
     mut movers: Query<Mover>,
     mut engines: Engines,
     mut trees: Query<(&mut TransformTreeChanged, Option<&ChildOf>)>,
     mut commands: Commands,
 ) {
-    let mut engine = engines.running().map(|(engine, _)| engine);
+    let mut engine = engines.running();
     for mut mover in &mut movers {
         let (step, walker) = (&mover.state.step, &mover.state.walker);
-        if step.seconds <= 0. && walker.is_walking {
+        if step.seconds <= 0. && walker.is_moving() {
             continue;
         }
         let (drive, seconds, is_body) = (step.drive, step.seconds, step.gait.sweeps);
@@ -63,7 +73,7 @@ pub fn drive(
             Some(walker.target - walker.position).filter(|shift| shift.is_finite() && seconds > 0.);
         let shift = shift.unwrap_or_default();
         let moves = shift != Vec2::ZERO;
-        let turn = mover.turn(shift).unwrap_or(0.);
+        let turn = mover.turn().unwrap_or(0.);
         let rates = match moves {
             true => Rates {
                 linear: shift / seconds,
@@ -71,9 +81,9 @@ pub fn drive(
             },
             false => Rates::default(),
         };
-        let before = std::mem::replace(&mut mover.state.velocity, rates.linear);
+        mover.state.velocity = rates.linear;
         if let Some(engine) = &mut engine {
-            mover.push(*engine, before, rates, &mut commands);
+            mover.push(*engine, rates, &mut commands);
         }
         if !moves || matches!(drive, Drive::Velocity | Drive::Manual) {
             continue;
@@ -82,9 +92,15 @@ pub fn drive(
             mover.transform.rotation =
                 (Quat::from_rotation_z(turn) * mover.transform.rotation).normalize();
         }
-        match &mut engine {
-            Some(engine) if drive == Drive::Controller => engine.control(mover.entity, shift),
-            _ => mover.place(),
+        match &engine {
+            Some(engine) if drive == Drive::Controller => {
+                // A controller's step is added to its local transform, which may be trailing the body.
+                mover.place(mover.state.walker.position);
+                let local = mover.state.step.parent.matrix2.inverse() * shift;
+                engine.control(mover.entity, local, &mut commands);
+            }
+            _ if mover.place(mover.state.walker.target) => mover.state.walker.land(),
+            _ => {}
         }
         // Rapier's own propagation skips a hierarchy that is not marked, and then undoes the move.
         let mut next = is_body.then_some(mover.entity);
@@ -118,108 +134,128 @@ fn set_rates(
 
 impl MoverItem<'_, '_> {
     /// The angle to turn through in this step.
-    fn turn(&self, shift: Vec2) -> Option<f32> {
+    fn turn(&self) -> Option<f32> {
         let FollowerState { step, walker, .. } = &*self.state;
         let axis = (self.transform.rotation * self.follower.facing?.extend(0.)).xy();
-        // Counting the path in keeps an agent that is jostled from spinning.
-        let heading = walker.is_walking.then_some(shift + walker.intended)?;
-        let heading = step.parent.matrix2.inverse() * heading;
+        let heading =
+            step.parent.matrix2.inverse() * walker.is_moving().then_some(walker.facing)?;
         let angle = axis.perp_dot(heading).atan2(axis.dot(heading));
         let most = self.follower.turn_speed * step.seconds;
         angle.is_finite().then(|| angle.min(most).max(-most))
     }
 
-    /// Gives a body its velocity, or stops one that was being driven. `before` is the last that it was given.
-    fn push(
-        &mut self,
-        engine: &mut dyn Engine,
-        before: Vec2,
-        rates: Rates,
-        commands: &mut Commands,
-    ) {
+    /// Gives a body its velocity, or stops one that was being driven.
+    fn push(&mut self, engine: &mut dyn Engine, mut rates: Rates, commands: &mut Commands) {
         let FollowerState {
             step,
             walker,
             memory,
             ..
         } = &mut *self.state;
-        // A velocity that is set along with the pause is a knock-back, and not ours to stop.
-        let is_knocked = |now: Rates| now.linear.distance(before) > before.length() / 2.;
-        if self.follower.paused && engine.rates(self.entity).is_some_and(is_knocked) {
-            memory.is_driving = false;
-        }
-        // A body that has arrived is held, or the least bump would set it drifting.
-        let is_held = walker.is_resting() && !self.follower.paused;
+        // A body that has arrived or waits is held, or the least bump would set it drifting.
+        let is_held = walker.state != State::Idle && !self.follower.paused;
         let is_driving = (rates.linear != Vec2::ZERO || is_held) && step.drive == Drive::Velocity;
-        if std::mem::replace(&mut memory.is_driving, is_driving) || is_driving {
-            set_rates(engine, self.entity, rates, self.follower, commands);
+        let Some(left) = std::mem::replace(&mut memory.driven, is_driving.then_some(rates.linear))
+            .or(memory.driven)
+        else {
+            return;
+        };
+        if !is_driving {
+            // A velocity that the game has set since the last step is a knock-back, and not ours to stop.
+            let now = engine.rates(self.entity).map(|now| now.linear);
+            rates = Rates {
+                linear: now.filter(|&now| now != left).unwrap_or_default(),
+                angular: 0.,
+            };
         }
+        set_rates(engine, self.entity, rates, self.follower, commands);
     }
 
-    /// Moves an entity that physics does not move.
-    fn place(&mut self) {
-        let FollowerState { step, walker, .. } = &mut *self.state;
-        let local = step.parent.inverse().transform_point2(walker.target);
+    /// Puts the entity's transform on a point of the world, if that can be done.
+    fn place(&mut self, point: Vec2) -> bool {
+        let local = self.state.step.parent.inverse().transform_point2(point);
         if local.is_finite() {
             self.transform.translation = local.extend(self.transform.translation.z);
-            walker.land();
+        }
+        local.is_finite()
+    }
+}
+
+/// Notes what the solver has made of each velocity, so that a bump is not taken for the game's doing.
+pub fn note_velocities(mut followers: Query<(Entity, &mut FollowerState)>, mut engines: Engines) {
+    let Some(engine) = engines.running() else {
+        return;
+    };
+    for (entity, mut state) in &mut followers {
+        if let Some(driven) = &mut state.bypass_change_detection().memory.driven {
+            *driven = engine.rates(entity).map_or(*driven, |rates| rates.linear);
         }
     }
 }
 
 pub fn announce(
     mut followers: Query<(Entity, &PathFollower, &mut FollowerState)>,
-    grid: Res<NavGrid>,
     mut commands: Commands,
 ) {
     for (entity, follower, state) in &mut followers {
-        let FollowerState {
-            status,
-            walker,
-            step,
-            ..
-        } = state.into_inner();
+        let FollowerState { status, walker, .. } = state.into_inner();
         let now = match walker.stall.seconds > follower.stuck_after.as_secs_f32() {
-            _ if walker.is_resting() => FollowerStatus::Arrived,
-            _ if !walker.is_walking => FollowerStatus::Idle,
+            _ if walker.is_there() => FollowerStatus::Arrived,
+            _ if walker.state == State::Idle => FollowerStatus::Idle,
             true => FollowerStatus::Stuck,
             false => FollowerStatus::Moving,
         };
         if std::mem::replace(status, now) != now && now == FollowerStatus::Stuck {
             commands.trigger(Stuck { entity });
         }
-        if let Some(Aim { partial, .. }) = walker.take_arrival() {
-            let is_crowded = walker.is_resting()
-                && step.gait.avoids
-                && walker.remaining > step.gait.slack(grid.map());
-            let partial = partial.or(is_crowded.then_some(PartialReason::Crowded));
+        if let Some(partial) = walker.take_arrival() {
             commands.trigger(Arrived { entity, partial });
         }
     }
 }
 
+type Followers<'w, 's> = Query<
+    'w,
+    's,
+    (
+        &'static PathFollower,
+        &'static mut FollowerState,
+        Option<&'static mut Asker>,
+    ),
+    Allow<Disabled>,
+>;
+
 /// Stops a body whose follower is removed.
 pub fn let_go(
     removed: OnRemove<PathFollower>,
-    mut movers: Query<(&PathFollower, &mut FollowerState, Option<&mut Asker>)>,
-    mut engines: Engines,
-    mut commands: Commands,
+    mut followers: Followers,
+    engines: Engines,
+    commands: Commands,
 ) {
-    let Ok((follower, mut state, asker)) = movers.get_mut(removed.entity) else {
-        return;
-    };
-    if let Some(mut asker) = asker {
-        asker.heading_for = None;
+    stop(removed.entity, &mut followers, engines, commands);
+    if let Ok((_, mut state, asker)) = followers.get_mut(removed.entity) {
+        *state = default();
+        if let Some(mut asker) = asker {
+            (asker.heading_for, asker.goes_round) = (None, 0);
+        }
     }
-    if std::mem::take(&mut *state).memory.is_driving
-        && let Some((engine, _)) = engines.running()
+}
+
+/// Stops a body that is disabled.
+pub fn put_away(
+    disabled: OnInsert<Disabled>,
+    mut followers: Followers,
+    engines: Engines,
+    commands: Commands,
+) {
+    stop(disabled.entity, &mut followers, engines, commands);
+}
+
+fn stop(entity: Entity, followers: &mut Followers, mut engines: Engines, mut commands: Commands) {
+    if let Ok((follower, mut state, _)) = followers.get_mut(entity)
+        && state.memory.driven.take().is_some()
+        && let Some(engine) = engines.running()
     {
-        set_rates(
-            engine,
-            removed.entity,
-            Rates::default(),
-            follower,
-            &mut commands,
-        );
+        set_rates(engine, entity, Rates::default(), follower, &mut commands);
     }
 }

@@ -1,12 +1,14 @@
 //! Puts the followers' systems just ahead of the physics step.
 
-use bevy::ecs::schedule::InternedScheduleLabel;
+use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
-use super::{Avoidance, FollowerState, PathFollower, Waypoints, avoid, drive, steer};
-use crate::plugin::grids::NavGrid;
+use super::{
+    Avoidance, FollowerState, OutsideVelocity, PathFollower, Waypoints, avoid, drive, march, steer,
+};
+use crate::plugin::grids::{NavGrid, catch_up_if_behind};
 use crate::plugin::group::PathfindingSystems::{Follow, Obstacles, Solve};
-use crate::plugin::physics::{before_step, step_schedule};
+use crate::plugin::physics::{before_step, join_step};
 
 /// The part of [`PathfindingPlugin`](crate::PathfindingPlugin) that moves each [`PathFollower`], with
 /// its [`Avoidance`]. A game that moves its agents itself can do without it.
@@ -21,30 +23,64 @@ impl Plugin for PathFollowerPlugin {
         let otherwise = self.schedule;
         app.register_type::<Avoidance>()
             .register_type::<FollowerState>()
+            .register_type::<OutsideVelocity>()
             .register_type::<PathFollower>()
             .register_type::<Waypoints>()
+            .init_resource::<PhysicsGate>()
             .add_observer(drive::let_go)
+            .add_observer(drive::put_away)
             // By then the physics plugin is in, whichever of the two was added first.
-            .add_systems(PreStartup, move |schedules: ResMut<Schedules>| {
-                add_systems(schedules.into_inner(), otherwise);
-            });
+            .add_systems(
+                PreStartup,
+                move |mut schedules: ResMut<Schedules>, mut gate: ResMut<PhysicsGate>| {
+                    gate.is_watched = add_systems(&mut schedules, otherwise);
+                },
+            );
     }
 }
 
-/// A velocity lands a body on a waypoint only if exactly one physics step follows it.
-fn add_systems(schedules: &mut Schedules, otherwise: InternedScheduleLabel) {
-    let label = step_schedule(schedules).unwrap_or(otherwise);
-    let set = before_step(Follow)
-        .before(TransformSystems::Propagate)
-        .before(Obstacles)
-        .before(Solve);
+/// Tells whether a run condition of the game's keeps physics from stepping.
+#[derive(Resource, Default)]
+pub struct PhysicsGate {
+    is_watched: bool,
+    is_step_owed: bool,
+}
+
+impl PhysicsGate {
+    /// Whether physics has stepped since this was last asked.
+    pub fn was_open(&mut self) -> bool {
+        !std::mem::replace(&mut self.is_step_owed, self.is_watched)
+    }
+}
+
+/// A velocity lands a body on a waypoint only if exactly one physics step follows it. Returns whether
+/// there is such a step.
+fn add_systems(schedules: &mut Schedules, otherwise: InternedScheduleLabel) -> bool {
+    let note_step = |mut gate: ResMut<PhysicsGate>| gate.is_step_owed = false;
+    let stepping = join_step(
+        schedules,
+        note_step.into_configs(),
+        drive::note_velocities.into_configs(),
+    );
+    let (label, set) = (stepping.unwrap_or(otherwise), before_step(Follow));
+    let set = match label == PostUpdate.intern() {
+        true => set
+            .before(TransformSystems::Propagate)
+            .before(Obstacles)
+            .before(Solve),
+        false => set.after(Solve),
+    };
     let systems = (
+        catch_up_if_behind,
+        march::keep_pace,
         steer::steer,
         avoid::avoid_each_other,
+        drive::add_outside_velocities,
         drive::drive,
         drive::announce,
     );
     schedules
         .configure_sets(label, set.run_if(resource_exists::<NavGrid>))
         .add_systems(label, systems.chain().in_set(Follow));
+    stepping.is_some()
 }

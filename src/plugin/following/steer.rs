@@ -4,14 +4,18 @@ use bevy::ecs::query::QueryData;
 use bevy::math::Affine2;
 use bevy::prelude::*;
 
+use super::courses::{self, Guide};
 use super::drive::Drive;
-use super::{Avoidance, FollowerState, PathFollower, Waypoints};
-use crate::map::{Clearance, Map};
-use crate::movement::{Course, Gait, Walker};
-use crate::planning::Cause;
-use crate::plugin::grids::{NavGrid, NavPath, PathOptions, PathStatus};
+use super::march::March;
+use super::schedule::PhysicsGate;
+use super::{Avoidance, FollowField, FollowerState, Memory, PathFollower, Waypoints};
+use crate::map::{Clearance, Profile};
+use crate::movement::crowd::Detour;
+use crate::movement::{Course, Gait, Quarry, State, Walker};
+use crate::planning::{Cause, Record};
+use crate::plugin::grids::{NavGrid, NavPath, PathOptions};
 use crate::plugin::hierarchy::{Hierarchy, Source};
-use crate::plugin::physics::{Body, Engines, Timing};
+use crate::plugin::physics::{Body, Engines};
 use crate::plugin::requests::{Agents, Asker, Orders, PathTarget};
 
 #[derive(QueryData)]
@@ -21,74 +25,110 @@ pub struct Agent {
     transform: &'static Transform,
     parent: Option<&'static ChildOf>,
     waypoints: Option<Ref<'static, Waypoints>>,
+    field: Option<Ref<'static, FollowField>>,
     path: Option<Ref<'static, NavPath>>,
     orders: Orders,
     avoidance: Option<Ref<'static, Avoidance>>,
+    march: Option<&'static March>,
 }
 
 pub fn steer(
     grid: Res<NavGrid>,
     mut engines: Engines,
+    mut gate: ResMut<PhysicsGate>,
     agents: Agents,
     mut followers: Query<(Agent, &mut FollowerState, Option<&mut Asker>)>,
 ) {
-    let frame = engines.frame();
-    let (engine, timing) = engines
-        .running()
-        .map(|(engine, timing)| (&*engine, timing))
-        .unzip();
-    let timing = timing.unwrap_or(Timing {
-        simulated: frame,
-        placed: frame,
-    });
-    followers.par_iter_mut().for_each(|(agent, state, asker)| {
-        let (state, body) = (
-            state.into_inner(),
-            engine.map_or(Body::default(), |it| it.body(agent.entity)),
-        );
-        let (drive, seconds) = Drive::choose(agent.follower, body, timing, frame);
-        state.step.parent = agent.parent_space(&agents.hierarchy);
-        (state.step.drive, state.step.seconds) = (drive, seconds);
-        state.step.gait = Gait {
-            speed: agent.follower.speed,
-            acceleration: agent.follower.acceleration.filter(|rate| rate.is_finite()),
-            stopping_distance: agent.follower.stopping_distance,
-            clearance: agent.clearance(state, asker.as_deref(), &agents, &grid),
-            sweeps: drive != Drive::Transform || body.is_rigid,
-            is_solid: drive == Drive::Controller || body.is_dynamic,
-            avoids: agent.avoidance.is_some(),
-        };
-        let placed = || (state.step.parent).transform_point2(agent.transform.translation.xy());
-        let position = (body.position.filter(|_| drive == Drive::Velocity)).unwrap_or_else(placed);
-        agent.steer(
-            state,
-            position,
-            asker.as_deref(),
-            &agents.hierarchy,
-            grid.map(),
-        );
-        if let Some(mut asker) = asker {
-            let path = agent.path.as_ref().filter(|_| agent.waypoints.is_none());
-            asker.heading_for = path.and_then(|path| path.points.get(state.walker.next).copied());
-            if std::mem::take(&mut state.walker.wants_path) {
-                asker.ticket.raise(Cause::Strayed);
+    let (frame, is_stepping) = (engines.frame(), gate.was_open());
+    let engine = engines.running().map(|engine| &*engine);
+    followers
+        .par_iter_mut()
+        .for_each(|(agent, state, mut asker)| {
+            let (state, parent) = (state.into_inner(), agent.parent_space(&agents.hierarchy));
+            let shown = parent.transform_point2(agent.transform.translation.xy());
+            let body = engine.and_then(|it| it.body(agent.entity, frame, shown));
+            let drive = Drive::choose(agent.follower, body);
+            let position = body
+                .and_then(|it| it.position)
+                .filter(|_| drive != Drive::Manual)
+                .unwrap_or(shown);
+            state.step.seconds = body.map_or(frame, |it| it.seconds * f32::from(is_stepping));
+            (state.step.drive, state.step.parent) = (drive, parent);
+
+            let record = asker
+                .as_deref()
+                .and_then(Asker::record)
+                .filter(|_| agent.guide() != Guide::Field);
+            let field = agent.field.as_ref().map(|it| it.0.profile());
+            let profile = record.map(|it| &it.question.profile).or(field);
+            let clearance = profile.map_or_else(
+                || agent.own_clearance(state, &agents, &grid),
+                |it| it.clearance,
+            );
+            state.memory.has_own_clearance = profile.is_none();
+            state.step.gait = Gait {
+                speed: agent.speed(
+                    position,
+                    profile,
+                    body.filter(|_| drive == Drive::Velocity),
+                    &mut state.memory,
+                    &grid,
+                ),
+                acceleration: agent.follower.acceleration.filter(|rate| rate.is_finite()),
+                turn_rate: agent.follower.turn_rate.filter(|rate| rate.is_finite()),
+                stopping_distance: agent.follower.stopping_distance,
+                wall_distance: agent.follower.wall_distance,
+                clearance,
+                sweeps: drive != Drive::Transform || body.is_some(),
+                is_solid: body.is_some_and(|it| it.is_dynamic || drive == Drive::Controller),
+                avoids: agent.avoidance.is_some(),
+            };
+            agent.steer(state, position, asker.as_deref(), &agents, &grid);
+            if agent.avoidance.is_none() {
+                state.walker.leave_crowd();
             }
-        }
-    });
+            let wants_path = state.walker.take_call_for_path();
+            state.step.detour = Detour::NotSought;
+            if let Some(asker) = &mut asker {
+                let path = agent.path.as_ref().filter(|_| agent.guide() == Guide::Path);
+                asker.heading_for =
+                    path.and_then(|path| path.points.get(state.walker.next).copied());
+                if wants_path {
+                    asker.ticket.raise(Cause::Strayed);
+                }
+                if agent.follower.paused
+                    || agent.avoidance.is_none()
+                    || matches!(state.walker.state, State::Holding(_))
+                {
+                    asker.goes_round = 0;
+                }
+                let can_ask = path.is_some() && agent.orders.order().is_some_and(|it| !it.is_chase);
+                if can_ask {
+                    state.step.detour = detour_of(asker);
+                }
+            }
+        });
 }
 
-fn course_of(path: &NavPath) -> Option<Course<'_>> {
-    let mut course = Course::given(path.points(), false)?;
-    (course.is_solved, course.escapes) = (true, path.steps_out);
-    match path.status() {
-        PathStatus::Pending => course.is_pending = true,
-        PathStatus::Partial(reason) => course.aim.partial = Some(reason),
-        PathStatus::Complete | PathStatus::Failed(_) => {}
+fn detour_of(asker: &Asker) -> Detour {
+    let has_failed = |record: &Record| record.question.detour.is_some() && !record.is_detour;
+    match asker.goes_round {
+        0 => Detour::NotSought,
+        _ if asker.record().is_some_and(has_failed) => Detour::NotFound,
+        _ => Detour::Taken,
     }
-    Some(course)
 }
 
 impl AgentItem<'_, '_> {
+    fn guide(&self) -> Guide {
+        match (&self.waypoints, &self.field, &self.path) {
+            (Some(_), ..) => Guide::Waypoints,
+            (_, Some(_), _) => Guide::Field,
+            (.., Some(_)) => Guide::Path,
+            _ => Guide::None,
+        }
+    }
+
     /// Under a loop of parents an entity is nowhere.
     fn parent_space(&self, hierarchy: &Hierarchy) -> Affine2 {
         let Some(parent) = self.parent else {
@@ -106,17 +146,8 @@ impl AgentItem<'_, '_> {
         Affine2::from_cols(axes.x_axis.xy(), axes.y_axis.xy(), origin.xy())
     }
 
-    /// That of the agent that the path was found for. With no such path it has only a radius.
-    fn clearance(
-        &self,
-        state: &FollowerState,
-        asker: Option<&Asker>,
-        agents: &Agents,
-        grid: &NavGrid,
-    ) -> Clearance {
-        if let Some(record) = asker.and_then(Asker::record) {
-            return record.question.profile.clearance;
-        }
+    /// With no path or field to say more, an agent has only a radius.
+    fn own_clearance(&self, state: &FollowerState, agents: &Agents, grid: &NavGrid) -> Clearance {
         let is_changed = self.avoidance.as_ref().is_some_and(Ref::is_changed)
             || agents.shapes.is_changed(self.entity) == Some(true);
         if state.memory.has_own_clearance && state.walker.has_course() && !is_changed {
@@ -130,15 +161,51 @@ impl AgentItem<'_, '_> {
         (options.profile(grid)).map_or(default(), |profile| profile.clearance)
     }
 
-    /// The course to walk, and whether it has changed since the last step.
-    fn course(&self) -> Option<(Course<'_>, bool)> {
-        match (&self.waypoints, &self.path) {
-            (Some(given), _) => {
-                Course::given(&given.points, given.repeat).zip(Some(given.is_changed()))
-            }
-            (None, Some(path)) => course_of(path).zip(Some(path.is_changed())),
-            (None, None) => None,
+    /// Its top speed, as the ground, its group and physics leave it.
+    fn speed(
+        &self,
+        position: Vec2,
+        profile: Option<&Profile>,
+        body: Option<Body>,
+        memory: &mut Memory,
+        grid: &NavGrid,
+    ) -> f32 {
+        let mut speed = self
+            .follower
+            .speed
+            .min(self.march.map_or(f32::INFINITY, |it| it.pace));
+        if self.follower.slowed_by_terrain {
+            let plain = PathOptions::default().profile(grid).ok();
+            let cost = grid.world_to_cell(position).zip(profile.or(plain.as_ref()));
+            speed /= cost
+                .and_then(|(cell, profile)| grid.cost_for(cell, profile))
+                .unwrap_or(1.);
         }
+        match body
+            .and_then(|it| it.top_speed)
+            .filter(|&(most, _)| most < speed)
+        {
+            Some((most, cure)) => {
+                if !std::mem::replace(&mut memory.was_too_fast, true) {
+                    warn!(
+                        "physics holds follower {} to a speed of {most}, not {speed}: {cure}",
+                        self.entity
+                    );
+                }
+                most
+            }
+            None => speed,
+        }
+    }
+
+    /// Whether the entity or its parent is on the grid itself, and so can never step out of it.
+    fn is_obstacle(&self, agents: &Agents, grid: &NavGrid) -> bool {
+        let mut family = agents
+            .limbs(self.entity)
+            .into_iter()
+            .chain(self.parent.map(ChildOf::parent))
+            .chain([self.entity]);
+        family.any(|entity| grid.binding.entities.contains_key(&entity))
     }
 
     fn steer(
@@ -146,8 +213,8 @@ impl AgentItem<'_, '_> {
         state: &mut FollowerState,
         position: Vec2,
         asker: Option<&Asker>,
-        hierarchy: &Hierarchy,
-        map: &Map,
+        agents: &Agents,
+        grid: &NavGrid,
     ) {
         let FollowerState {
             walker,
@@ -155,16 +222,25 @@ impl AgentItem<'_, '_> {
             step,
             ..
         } = state;
-        memory.has_own_clearance = asker.and_then(Asker::record).is_none();
-        let follows_waypoints = self.waypoints.is_some();
-        if std::mem::replace(&mut memory.follows_waypoints, follows_waypoints) != follows_waypoints
-        {
+        let (guide, gait, map) = (self.guide(), &step.gait, grid.map());
+        if std::mem::replace(&mut memory.guide, guide) != guide {
             *walker = Walker::default();
         }
-        let course = self.course();
-        let is_new = course.is_some_and(|(_, is_changed)| is_changed || !walker.has_course());
-        let is_broken = is_new
-            && course.is_some_and(|(course, _)| !course.points.iter().all(|p| p.is_finite()));
+        let dated = match (&self.waypoints, &self.field, &self.path) {
+            (Some(given), ..) => courses::of_waypoints(given),
+            (_, Some(field), _) => {
+                let distance = gait.speed * step.seconds + gait.stopping_distance;
+                courses::of_field(field, (position, distance), grid, &mut memory.stretch)
+            }
+            (.., Some(path)) => courses::of_path(path),
+            _ => (memory.way_out.course(position, &gait.clearance, grid))
+                .filter(|_| !self.is_obstacle(agents, grid)),
+        };
+        // A change that was made while the entity was disabled would not show to `is_changed`.
+        let date = dated.map(|(_, date)| date);
+        let is_new = std::mem::replace(&mut memory.date, date) != date || !walker.has_course();
+        let is_broken =
+            is_new && dated.is_some_and(|(course, _)| !course.points.iter().all(|p| p.is_finite()));
         let fault = is_broken.then_some("waypoint").or(self.follower.fault());
         if std::mem::replace(&mut memory.fault, fault) != fault
             && let Some(name) = fault
@@ -174,25 +250,22 @@ impl AgentItem<'_, '_> {
                 self.entity
             );
         }
-        let order = self.orders.order().filter(|_| !follows_waypoints);
+        let order = self.orders.order().filter(|_| guide == Guide::Path);
         let target = order.as_ref().and_then(|order| match order.request.target {
-            PathTarget::Entity(target) => Some(hierarchy.position(target)),
+            PathTarget::Entity(target) => Some(agents.hierarchy.position(target)),
             PathTarget::Point(_) => None,
         });
         let can_walk = !is_broken && position.is_finite() && target.is_none_or(|at| at.is_ok());
-        let Some((mut course, _)) = course.filter(|_| can_walk) else {
+        let Some((mut course, _)) = dated.filter(|_| can_walk) else {
             *walker = Walker::default();
             return walker.halt(position);
         };
 
-        if is_new {
-            walker.adopt(&course, position, &step.gait, map);
-            // A new path for the same order leads to the same goal.
-            if order.is_none() {
-                walker.restart();
-            }
+        if is_new && order.is_none() {
+            walker.restart();
         }
         if let Some((order, asker)) = order.zip(asker) {
+            // A new path for the same order leads to the same goal.
             let answered =
                 (asker.answered.as_ref()).map(|it| (it.request.target, it.request.range));
             if answered.is_some() && std::mem::replace(&mut memory.order, answered) != answered {
@@ -200,22 +273,33 @@ impl AgentItem<'_, '_> {
             }
             course.is_outdated = answered != Some((order.request.target, order.request.range));
             if let Some(record) = asker.record() {
-                if !order.is_chase {
-                    course.aim.goal = record.question.goal.exact;
-                }
-                if let Some(Ok(now)) = target.filter(|_| !is_new || order.is_chase) {
-                    course.is_outdated |= record.has_target_left(map, now, step.gait.slack(map));
-                    if course.is_outdated && !self.follower.paused {
-                        walker.lose_target(now.distance(record.question.goal.exact));
+                let target = target.and_then(Result::ok).filter(|_| !course.is_outdated);
+                match order.is_chase {
+                    true => {
+                        course.is_outdated |= target
+                            .is_some_and(|now| record.has_target_left(map, now, gait.slack(map)))
                     }
+                    false => aim_at_goal(&mut course, record, target),
                 }
             }
+        }
+        if is_new || matches!(guide, Guide::Field | Guide::None) {
+            walker.adopt(&course, position, gait, map);
         }
 
         if self.follower.paused || fault.is_some() {
             walker.halt(position);
         } else if step.seconds > 0. {
-            walker.plan(&course, position, &step.gait, map, step.seconds);
+            walker.plan(&course, position, gait, map, step.seconds);
         }
     }
+}
+
+/// Tells a course of the goal that it was found for, whose entity is now at `target`.
+fn aim_at_goal<'a>(course: &mut Course<'a>, record: &'a Record, target: Option<Vec2>) {
+    let (goal, at) = (&record.goal, target.unwrap_or(record.question.goal.exact));
+    course.aim.goal = at;
+    course.quarry = (!course.is_outdated && (target.is_some() || goal.zone.is_some()))
+        .then_some(Quarry { goal, at });
+    course.detour = record.is_detour.then(|| record.profile().clearance);
 }

@@ -46,6 +46,8 @@ pub struct Binding {
     /// Why this is only a stand-in for a grid that could not be made.
     pub fault: Option<GridError>,
     pub entities: EntityHashMap<Tracked>,
+    /// The agents that are on the map as obstacles to others, each with its centre and radius, and its group.
+    pub standers: EntityHashMap<(ShapeKey, Vec3, u16)>,
 }
 
 impl Binding {
@@ -64,6 +66,8 @@ pub struct Host {
     token: Option<Token>,
     /// Whether `Startup` is over.
     pub has_started: bool,
+    /// Whether shapes have come or gone that the grid has yet to see.
+    pub is_behind: bool,
     /// The map's revision after the last upkeep, and when the resource had last changed by then.
     pub last_change: Option<(u64, Tick)>,
 }

@@ -16,6 +16,7 @@ pub struct DistanceField {
     flow: Flow,
     layout: Layout,
     profile: Profile,
+    is_smooth: bool,
 }
 
 impl std::fmt::Debug for DistanceField {
@@ -27,12 +28,31 @@ impl std::fmt::Debug for DistanceField {
 }
 
 impl DistanceField {
-    pub(super) fn new(flow: Flow, layout: Layout, profile: Profile) -> Self {
+    pub(super) fn new(flow: Flow, layout: Layout, profile: Profile, is_smooth: bool) -> Self {
         Self {
             flow,
             layout,
             profile,
+            is_smooth,
         }
+    }
+
+    pub(crate) fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// Where the way from a point leads, and about how far it is to the source.
+    pub(crate) fn end_from(&self, point: Vec2) -> Option<(Vec2, f32)> {
+        let cell = self.layout.cell_at(self.layout.locate(point)?.at);
+        let sides = IVec2::AXES
+            .into_iter()
+            .flat_map(|axis| [cell + axis, cell - axis]);
+        let (cell, cost) = [cell]
+            .into_iter()
+            .chain(sides)
+            .find_map(|cell| Some((cell, self.cost(cell)?)))?;
+        let end = self.layout.to_world(self.flow.end_from(cell)?);
+        Some((end, cost.max(point.distance(end))))
     }
 
     /// The cost of a cell, or `None` if it was not reached.
@@ -61,7 +81,7 @@ impl DistanceField {
     }
 
     /// The point that an agent at `position` should head straight for, on its way to the nearest
-    /// source. It is a cell or two on, or the source itself, and `grid` is asked to make sure that
+    /// source. It is the source itself across open ground, or else a cell or two on, and `grid` is asked to make sure that
     /// the line to it is clear. `None` if no source can be reached from there.
     pub fn next_point(&self, grid: &NavGrid, position: Vec2) -> Option<Vec2> {
         grid.binding
@@ -69,7 +89,7 @@ impl DistanceField {
             .ok()
             .filter(|()| *grid.layout() == self.layout)?;
         let (planner, at) = (
-            Planner::new(&grid.atlas, &self.profile, true),
+            Planner::new(&grid.atlas, &self.profile, self.is_smooth),
             self.layout.locate(position)?.at,
         );
         Some(self.layout.to_world(planner.downstream(&self.flow, at)?))

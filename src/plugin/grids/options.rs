@@ -43,6 +43,9 @@ macro_rules! with_path_options {
             /// The kinds of obstacle that this agent passes through.
             #[reflect(default)]
             pub ignored: Vec<$crate::ObstacleKind>,
+            /// Whether being in range is enough, with no clear line to the goal. Default false.
+            #[reflect(default)]
+            pub through_walls: bool,
         }
 
         impl $name {
@@ -54,14 +57,21 @@ macro_rules! with_path_options {
                     smooth: true,
                     terrain: default(),
                     ignored: Vec::new(),
+                    through_walls: false,
                 }
             }
 
-            /// Ends the path once the agent's centre is within `range` of the goal, in a straight line
-            /// and whatever lies between. If the goal is an entity with a shape, the range is measured
+            /// Ends the path once the agent's centre is within `range` of the goal, and no obstacle that
+            /// it heeds is between. If the goal is an entity with a shape, the range is measured
             /// to that, and touching it is always near enough: `within(0.)` walks up to a building.
             pub fn within(mut self, range: f32) -> Self {
                 self.range = Some(range);
+                self
+            }
+
+            /// Lets a range count whatever lies between, as for a spell or a mortar.
+            pub fn through_walls(mut self) -> Self {
+                self.through_walls = true;
                 self
             }
 
@@ -102,10 +112,10 @@ macro_rules! with_path_options {
                     .map_err($crate::PathError::of_profile)
             }
 
-            pub(crate) fn checked_range(&self) -> Result<Option<f32>, $crate::PathError> {
+            pub(crate) fn reach(&self) -> Result<Option<$crate::route::Reach>, $crate::PathError> {
                 match self.range {
                     Some(range) if range.is_nan() || range < 0. => Err($crate::PathError::InvalidRange(range)),
-                    range => Ok(range),
+                    range => Ok(range.map(|range| $crate::route::Reach { range, needs_sight: !self.through_walls })),
                 }
             }
         }

@@ -22,10 +22,13 @@ impl NavGrid {
     /// What a unit of distance in a cell costs an agent, obstacles aside. `None` for a cell that the
     /// agent may not enter, for input that is not valid, and before the grid is built.
     pub fn cost(&self, cell: IVec2, options: impl Into<PathOptions>) -> Option<f32> {
-        let profile = options.into().profile(self).ok()?;
+        self.cost_for(cell, &options.into().profile(self).ok()?)
+    }
+
+    pub(crate) fn cost_for(&self, cell: IVec2, profile: &crate::map::Profile) -> Option<f32> {
         let cost = self
             .map()
-            .weights(&profile)
+            .weights(profile)
             .map_or(1., |weights| weights.rate(cell));
         (self.layout().has_cell(cell) && cost.is_finite()).then_some(cost as f32)
     }
@@ -241,13 +244,8 @@ impl NavGrid {
     ) -> Result<R, PathError> {
         let profile = options.profile(self)?;
         let planner = Planner::new(&self.atlas, &profile, options.smooth);
-        let goal = |&point: &Vec2| {
-            Ok(planner.goal(
-                self.spot(point, InvalidGoal)?,
-                options.checked_range()?,
-                None,
-            ))
-        };
+        let goal =
+            |&point: &Vec2| Ok(planner.goal(self.spot(point, InvalidGoal)?, options.reach()?, &[]));
         let goals: SmallVec<[Goal; 1]> = goals.iter().map(goal).collect::<Result<_, _>>()?;
         answer(&planner, &goals)
     }
@@ -258,11 +256,11 @@ impl NavGrid {
         limit: f64,
         options: PathOptions,
     ) -> Result<DistanceField, PathError> {
-        let profile = options.profile(self)?;
+        let (profile, is_smooth) = (options.profile(self)?, options.smooth);
         let flow = self.ask(options, sources, |planner, goals| {
             Ok(planner.flow(goals, limit))
         })?;
-        Ok(DistanceField::new(flow, *self.layout(), profile))
+        Ok(DistanceField::new(flow, *self.layout(), profile, is_smooth))
     }
 
     fn spots(&self, points: &[Vec2], error: fn(Vec2) -> PathError) -> Result<Vec<Spot>, PathError> {

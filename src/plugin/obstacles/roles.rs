@@ -5,7 +5,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::Obstacle;
-use crate::error::ObstacleError;
+use crate::error::{OBSTACLE_KINDS, ObstacleError};
 use crate::geometry::Placed;
 use crate::map::Role;
 use crate::plugin::grids::{CostArea, ObstacleKind};
@@ -71,7 +71,12 @@ impl Roles<'_, '_> {
             .unwrap_or_default();
         Some(Reading {
             placed: self.shapes.place(&lineage)?,
-            role: area.map_or(Ok(Role::Obstacle { kind: kind.0 }), |area| area.role()),
+            role: area.map_or(
+                Ok(Role::Obstacle {
+                    kind: kind.0.min(OBSTACLE_KINDS),
+                }),
+                |area| area.role(),
+            ),
             flaw: kind.checked().err().filter(|_| area.is_none()),
         })
     }

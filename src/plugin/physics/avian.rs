@@ -11,14 +11,16 @@ use avian2d::collision::collider::{EllipseColliderShape, RegularPolygonColliderS
 use avian2d::parry::{self, shape::Shape, shape::SharedShape};
 use avian2d::physics_transform::PhysicsTransformConfig;
 use avian2d::prelude::{
-    AngularVelocity, Collider, ColliderDisabled, LinearVelocity, Physics, PhysicsSystems,
-    PhysicsTime, RigidBody, RigidBodyDisabled, Sensor,
+    AngularVelocity, Collider, ColliderDisabled, LinearVelocity, MaxLinearSpeed, Physics,
+    PhysicsSchedule, PhysicsStepSystems, PhysicsSystems, PhysicsTime, RigidBody, RigidBodyDisabled,
+    Sensor,
 };
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::colliders::Backend;
-use super::{Body, Engine, Rates, StepSets, Timing};
+use super::{Body, Engine, Rates, StepSets};
 use crate::error::ObstacleError;
 use crate::geometry::Parts;
 use crate::plugin::hierarchy::Lineage;
@@ -35,6 +37,13 @@ pub(super) fn step_sets() -> StepSets {
     StepSets {
         first: PhysicsSystems::First.intern(),
         last: PhysicsSystems::Last.intern(),
+        stepping: PhysicsSystems::StepSimulation.intern(),
+        add_after_solver: |schedules, _, system| {
+            let system = system
+                .after(PhysicsStepSystems::Solver)
+                .before(PhysicsStepSystems::Sleeping);
+            schedules.add_systems(PhysicsSchedule, system);
+        },
         proof: avian2d::physics_transform::position_to_transform
             .into_system_set()
             .intern(),
@@ -79,7 +88,7 @@ impl Backend for Avian {
     type ColliderDisabled = ColliderDisabled;
     type RigidBody = RigidBody;
     type RigidBodyDisabled = RigidBodyDisabled;
-    type Scales = Option<Res<'static, PhysicsTransformConfig>>;
+    type Extras = Option<Res<'static, PhysicsTransformConfig>>;
     type Rescaled = Changed<Collider>;
 
     fn scale(
@@ -105,6 +114,7 @@ impl Backend for Avian {
 #[derive(SystemParam)]
 pub struct AvianBodies<'w, 's> {
     time: Option<Res<'w, Time<Physics>>>,
+    limits: Query<'w, 's, (Option<&'static MaxLinearSpeed>, Has<RigidBodyDisabled>)>,
     bodies: Query<
         'w,
         's,
@@ -113,29 +123,31 @@ pub struct AvianBodies<'w, 's> {
             &'static mut LinearVelocity,
             &'static mut AngularVelocity,
         ),
+        Allow<Disabled>,
     >,
 }
 
 impl Engine for AvianBodies<'_, '_> {
-    fn timing(&self, frame: f32) -> Option<Timing> {
-        let time = self.time.as_ref()?;
-        let simulated = match time.is_paused() {
-            // The first step of a pause is as long as the one before it, and the rest take no time.
-            true => time.delta_secs(),
-            false => frame * time.relative_speed(),
-        };
-        let placed = simulated;
-        Some(Timing { simulated, placed })
+    fn is_running(&self) -> bool {
+        self.time.is_some()
     }
 
-    fn body(&self, entity: Entity) -> Body {
-        let body = self.bodies.get(entity).map(|(body, ..)| body);
-        Body {
-            is_rigid: body.is_ok(),
-            has_velocity: body.is_ok_and(|body| !body.is_static()),
-            is_dynamic: body.is_ok_and(RigidBody::is_dynamic),
-            ..default()
-        }
+    fn body(&self, entity: Entity, frame: f32, _: Vec2) -> Option<Body> {
+        let ((body, ..), time) = (self.bodies.get(entity).ok()?, self.time.as_ref()?);
+        let (limit, is_disabled) = self.limits.get(entity).ok()?;
+        Some(Body {
+            seconds: match time.is_paused() {
+                _ if is_disabled => 0.,
+                // The first step of a pause is as long as the one before it, and the rest take no time.
+                true => time.delta_secs(),
+                false => frame * time.relative_speed(),
+            },
+            has_velocity: !body.is_static(),
+            is_dynamic: body.is_dynamic(),
+            has_controller: false,
+            position: None,
+            top_speed: limit.map(|limit| (limit.0, "raise its `MaxLinearSpeed`")),
+        })
     }
 
     fn rates(&self, entity: Entity) -> Option<Rates> {

@@ -5,27 +5,20 @@ use std::marker::PhantomData;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-/// The seconds that the coming physics step lasts.
+/// A rigid body or a character controller.
 #[derive(Clone, Copy)]
-pub struct Timing {
-    /// For a body that is moved by its velocity.
-    pub simulated: f32,
-    /// For a body that is put in place.
-    pub placed: f32,
-}
-
-/// What physics makes of an entity.
-#[derive(Clone, Copy, Default)]
 pub struct Body {
-    /// Whether it has a rigid body of any sort.
-    pub is_rigid: bool,
-    /// Whether that is moved by its velocity.
+    /// How long its coming physics step lasts.
+    pub seconds: f32,
+    /// Whether it is moved by its velocity.
     pub has_velocity: bool,
     /// Whether contacts stop it.
     pub is_dynamic: bool,
     pub has_controller: bool,
     /// Where it really is, if its transform trails it.
     pub position: Option<Vec2>,
+    /// The most that physics lets its velocity be, and how to raise that.
+    pub top_speed: Option<(f32, &'static str)>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -36,17 +29,18 @@ pub struct Rates {
 
 /// Moves the bodies of one physics crate.
 pub trait Engine: Sync {
-    /// `None` if the app does not simulate with this crate.
-    fn timing(&self, frame: f32) -> Option<Timing>;
+    /// Whether the app simulates with this crate.
+    fn is_running(&self) -> bool;
 
-    fn body(&self, entity: Entity) -> Body;
+    /// `frame` is the schedule's own step, and `shown` where the entity's transform has it.
+    fn body(&self, entity: Entity, frame: f32, shown: Vec2) -> Option<Body>;
 
     fn rates(&self, entity: Entity) -> Option<Rates>;
 
     fn set_rates(&mut self, entity: Entity, rates: Rates, commands: &mut Commands);
 
     /// Has a character controller take a step.
-    fn control(&mut self, _: Entity, _: Vec2) {}
+    fn control(&self, _: Entity, _: Vec2, _: &mut Commands) {}
 }
 
 #[derive(SystemParam)]
@@ -65,17 +59,14 @@ impl Engines<'_, '_> {
         self.time.delta_secs()
     }
 
-    /// The engine that the app simulates with, and its coming step.
-    pub fn running(&mut self) -> Option<(&mut dyn Engine, Timing)> {
-        let frame = self.frame();
+    /// The engine that the app simulates with.
+    pub fn running(&mut self) -> Option<&mut dyn Engine> {
         let engines: [&mut dyn Engine; _] = [
             #[cfg(feature = "rapier")]
             &mut self.rapier,
             #[cfg(feature = "avian")]
             &mut self.avian,
         ];
-        engines
-            .into_iter()
-            .find_map(|engine| engine.timing(frame).map(|timing| (engine, timing)))
+        engines.into_iter().find(|engine| engine.is_running())
     }
 }

@@ -6,9 +6,9 @@ use bevy::ecs::query::QueryFilter;
 use bevy::ecs::system::{ReadOnlySystemParam, StaticSystemParam, SystemParam, SystemParamItem};
 use bevy::prelude::*;
 
-use super::shapes::{Listing, ShapeReader};
+use super::shapes::{Controller, Listing, ShapeReader};
 use crate::error::ObstacleError;
-use crate::geometry::{Footprint, Placed};
+use crate::geometry::{Footprint, Layout, Placed};
 use crate::plugin::hierarchy::Lineage;
 
 /// A physics crate's components, and its rules for where a collider is.
@@ -18,13 +18,13 @@ pub trait Backend: 'static {
     type ColliderDisabled: Component;
     type RigidBody: Component;
     type RigidBodyDisabled: Component;
-    /// What [`scale`](Self::scale) looks at, and the changes to that.
-    type Scales: ReadOnlySystemParam;
+    /// What else the methods look at, and the changes to that which move a collider.
+    type Extras: ReadOnlySystemParam;
     type Rescaled: QueryFilter;
 
     /// The scale of a collider whose global transform has the scale `global`.
     fn scale(
-        scales: &SystemParamItem<Self::Scales>,
+        extras: &SystemParamItem<Self::Extras>,
         collider: &Self::Collider,
         lineage: &Lineage,
         global: Vec2,
@@ -33,12 +33,16 @@ pub trait Backend: 'static {
     /// How far a collider is from the body that is `depth` above it, and how it is turned. That is
     /// not where its global transform is if the body is mirrored or unevenly scaled.
     fn offset(lineage: &Lineage, depth: usize) -> (Vec2, f32);
+
+    fn controller(_: &SystemParamItem<Self::Extras>, _: Entity, _: &Layout) -> Option<Controller> {
+        None
+    }
 }
 
 #[derive(SystemParam)]
 pub struct Colliders<'w, 's, B: Backend> {
     listing: Listing<'w, 's, <B as Backend>::Collider, <B as Backend>::Rescaled>,
-    scales: StaticSystemParam<'w, 's, <B as Backend>::Scales>,
+    extras: StaticSystemParam<'w, 's, <B as Backend>::Extras>,
     flags: Query<
         'w,
         's,
@@ -64,7 +68,7 @@ impl<B: Backend> Colliders<'_, '_, B> {
     ) -> Result<Placed, ObstacleError> {
         let global = lineage.global(0).unwrap_or_default();
         let mut placed = Placed::new(Arc::new(collider.clone()), global.affine())?;
-        placed.pose.scale = B::scale(&self.scales, collider, lineage, placed.pose.scale);
+        placed.pose.scale = B::scale(&self.extras, collider, lineage, placed.pose.scale);
         if let Some((depth @ 1.., _)) = self.body(lineage)
             && let Some(body) = lineage.global(depth)
         {
@@ -91,6 +95,14 @@ where
 
     fn place(&self, lineage: &Lineage) -> Option<Result<Placed, ObstacleError>> {
         Some(self.place_collider(&*self.listing.get(lineage.entity())?, lineage))
+    }
+
+    fn is_body(&self, entity: Entity) -> bool {
+        self.bodies.contains(entity)
+    }
+
+    fn controller(&self, entity: Entity, layout: &Layout) -> Option<Controller> {
+        B::controller(&self.extras, entity, layout)
     }
 
     fn is_sensor(&self, entity: Entity) -> bool {

@@ -18,13 +18,17 @@ const SUBDIVISIONS: u32 = 10;
 
 impl Footprint for Collider {
     fn pose(&self, transform: &Affine3A) -> Result<Pose, ObstacleError> {
-        if transform.matrix3.determinant() == 0. {
+        let (x, y) = (transform.x_axis.xy(), transform.y_axis.xy());
+        let is_flat = transform.matrix3.determinant() == 0.;
+        if is_flat && x.perp_dot(y) == 0. {
             return Err(ObstacleError::ZeroScale);
         }
         let (scale, rotation, translation) = transform.to_scale_rotation_translation();
+        // With a z scale of zero the rotation is NaN, and physics makes of that what it will.
+        let angle = Some(angle_of(rotation)).filter(|angle| angle.is_finite());
         Ok(Pose {
             translation: translation.xy(),
-            angle: angle_of(rotation),
+            angle: angle.unwrap_or(x.to_angle()),
             scale: scale.xy(),
             shear: 0.,
         })

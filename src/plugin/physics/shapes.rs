@@ -9,7 +9,7 @@ use bevy::prelude::*;
 
 use super::NavShape;
 use crate::error::ObstacleError;
-use crate::geometry::{Footprint, Placed};
+use crate::geometry::{Footprint, Layout, Placed};
 use crate::plugin::grids::CostArea;
 use crate::plugin::hierarchy::Lineage;
 use crate::plugin::requests::Asker;
@@ -33,6 +33,16 @@ impl<T: Deref<Target: AsShape<M>>, M> AsShape<(M,)> for T {
     }
 }
 
+/// The room that a character controller needs.
+#[derive(Clone, Copy)]
+pub struct Controller {
+    /// That of a shape which it has in place of its entity's.
+    pub radius: Option<f32>,
+    /// The gap that it keeps from all else: so far, plus so many times its radius.
+    pub gap: f32,
+    pub relative_gap: f32,
+}
+
 /// Reads one sort of shape from entities.
 pub trait ShapeReader: Sync {
     /// Lists the entities that have a shape: all, or those whose shape or pose may have changed.
@@ -46,6 +56,14 @@ pub trait ShapeReader: Sync {
 
     fn is_sensor(&self, _: Entity) -> bool {
         false
+    }
+
+    fn is_body(&self, _: Entity) -> bool {
+        false
+    }
+
+    fn controller(&self, _: Entity, _: &Layout) -> Option<Controller> {
+        None
     }
 
     /// Whether the entity's collider, or the body that it belongs to, is turned off.
@@ -126,6 +144,20 @@ impl EntityShapes<'_, '_> {
 
     pub fn is_sensor(&self, entity: Entity) -> bool {
         self.readers().any(|reader| reader.is_sensor(entity))
+    }
+
+    pub fn is_body(&self, entity: Entity) -> bool {
+        self.readers().any(|reader| reader.is_body(entity))
+    }
+
+    pub fn controller(&self, entity: Entity, layout: &Layout) -> Option<Controller> {
+        self.readers()
+            .find_map(|reader| reader.controller(entity, layout))
+    }
+
+    /// Whether the shapes under an entity are its own: if it has none, or is a body with no `NavShape`.
+    pub fn takes_in_children(&self, entity: Entity) -> bool {
+        self.is_changed(entity).is_none() || self.is_body(entity) && self.own.get(entity).is_none()
     }
 
     /// Whether physics has the entity's collider, or the body that it belongs to, turned off.

@@ -6,10 +6,12 @@ use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::{Chase, PathRequest, PathTarget};
-use crate::geometry::Layout;
+use super::{Asker, Chase, PathRequest, PathTarget};
+use crate::geometry::{Layout, Placed};
+use crate::movement::crowd::TOUCHING;
 use crate::planning::{Question, Style};
-use crate::plugin::grids::{NavGrid, PathError};
+use crate::plugin::following::Avoidance;
+use crate::plugin::grids::{CostArea, NavGrid, PathError};
 use crate::plugin::hierarchy::Hierarchy;
 use crate::plugin::physics::EntityShapes;
 
@@ -52,55 +54,130 @@ impl OrdersItem<'_, '_> {
     }
 }
 
+/// A radius that is worked out from several shapes is rounded up to this share of a cell, so that it
+/// does not jitter as they turn.
+const RADIUS_STEP: f32 = 0.01;
+
 #[derive(SystemParam)]
 pub struct Agents<'w, 's> {
     pub hierarchy: Hierarchy<'w, 's>,
     pub shapes: EntityShapes<'w, 's>,
+    children: Query<'w, 's, &'static Children>,
+    others: Query<'w, 's, (), Or<(With<Asker>, With<CostArea>)>>,
+    requests: Query<'w, 's, &'static PathRequest>,
+    avoidances: Query<'w, 's, &'static Avoidance>,
 }
 
 impl Agents<'_, '_> {
-    /// An agent's radius: the one that it was given, or else that of its own shape, or else 0.
-    pub fn radius(&self, entity: Entity, given: Option<f32>, layout: &Layout) -> f32 {
-        let own = || {
-            let (lineage, _) = self.hierarchy.locate(entity).ok()?;
-            self.shapes.place(&lineage)?.ok()?.radius(layout)
-        };
-        given.or_else(own).unwrap_or(0.)
+    /// The descendants that are part of a body, or of an entity with no shape of its own.
+    pub fn limbs(&self, entity: Entity) -> Vec<Entity> {
+        let (mut limbs, mut next) = (Vec::new(), 0);
+        if self.children.contains(entity) && self.shapes.takes_in_children(entity) {
+            limbs.push(entity);
+        }
+        while let Some(&parent) = limbs.get(next) {
+            let is_limb = |&child: &Entity| {
+                child != entity && !self.others.contains(child) && !self.shapes.is_body(child)
+            };
+            limbs.extend(
+                self.children
+                    .get(parent)
+                    .into_iter()
+                    .flatten()
+                    .copied()
+                    .filter(is_limb),
+            );
+            next += 1;
+        }
+        limbs.retain(|&limb| limb != entity && !self.shapes.is_sensor(limb));
+        limbs
     }
 
-    /// `heading_for` is the waypoint that the agent is walking to.
+    fn limb_shapes(&self, entity: Entity) -> impl Iterator<Item = Placed> {
+        self.limbs(entity).into_iter().filter_map(|limb| {
+            let (lineage, _) = self.hierarchy.locate(limb).ok()?;
+            (self.shapes.place(&lineage)?.ok()).filter(|_| !self.shapes.is_disabled(&lineage))
+        })
+    }
+
+    /// An agent's radius: the one that it was given, or else that of its shapes, or else 0. A character
+    /// controller's gap comes on top.
+    pub fn radius(&self, entity: Entity, given: Option<f32>, layout: &Layout) -> f32 {
+        let controller = self.shapes.controller(entity, layout);
+        let of_shapes = || {
+            let (lineage, origin) = self.hierarchy.locate(entity).ok()?;
+            let own = self
+                .shapes
+                .place(&lineage)
+                .and_then(|own| own.ok()?.radius(layout));
+            let (limbs, step) = (self.limb_shapes(entity), RADIUS_STEP * layout.cell_size);
+            let limbs = limbs.filter_map(|limb| {
+                Some((limb.reach_from(origin, layout)? / step - 0.1).ceil() * step)
+            });
+            limbs.chain(own).reduce(f32::max)
+        };
+        let radius = given
+            .or(controller.and_then(|it| it.radius))
+            .or_else(of_shapes)
+            .unwrap_or(0.);
+        controller
+            .filter(|_| radius >= 0.)
+            .map_or(radius, |it| radius * (1. + it.relative_gap) + it.gap)
+    }
+
     pub fn question(
         &self,
         entity: Entity,
         Order { request, is_chase }: &Order,
-        heading_for: Option<Vec2>,
+        asker: &Asker,
         grid: &NavGrid,
     ) -> Result<Question, PathError> {
-        let start = self.hierarchy.position(entity)?;
-        let (goal, target) = match request.target {
-            PathTarget::Point(goal) => (goal, None),
-            PathTarget::Entity(target) => {
-                let (lineage, goal) = self.hierarchy.locate(target)?;
-                (
-                    goal,
-                    request
-                        .range
-                        .and_then(|_| self.shapes.place(&lineage)?.ok()),
-                )
+        let (start, layout) = (self.hierarchy.position(entity)?, grid.layout());
+        let radius = self.radius(entity, request.radius, layout);
+        let (mut reach, mut target) = (request.reach()?, Vec::new());
+        let goal = match (request.target, &mut reach) {
+            (PathTarget::Point(goal), _) => goal,
+            (PathTarget::Entity(other), None) => self.hierarchy.position(other)?,
+            (PathTarget::Entity(other), Some(reach)) => {
+                let (lineage, goal) = self.hierarchy.locate(other)?;
+                target.extend(self.shapes.place(&lineage).and_then(Result::ok));
+                target.extend(self.limb_shapes(other));
+                // Two that avoid each other get no nearer than this, so it has to be near enough.
+                if let Ok([own, theirs]) = self.avoidances.get_many([entity, other]) {
+                    let body = self.radius(other, None, layout) * f32::from(!target.is_empty());
+                    let room = |given: Option<f32>| given.filter(|it| it.is_finite());
+                    let span = room(own.radius).unwrap_or(radius)
+                        + room(theirs.radius).unwrap_or_else(|| self.path_radius(other, layout));
+                    reach.range = reach.range.max(span * (1. + TOUCHING) - body);
+                }
+                goal
             }
         };
+        let profile = request.profile_with(radius, grid)?;
         Ok(Question {
-            profile: request
-                .profile_with(self.radius(entity, request.radius, grid.layout()), grid)?,
+            detour: (asker.goes_round != 0 && !is_chase).then(|| profile.heeding(asker.goes_round)),
+            profile,
             style: match (is_chase, request.smooth) {
-                (true, _) => Style::Chase { heading_for },
+                (true, _) => Style::Chase {
+                    heading_for: asker.heading_for,
+                },
                 (false, true) => Style::Smoothed,
                 (false, false) => Style::Unsmoothed,
             },
             start: grid.spot(start, PathError::InvalidStart)?,
             goal: grid.spot(goal, PathError::InvalidGoal)?,
-            range: request.checked_range()?,
+            reach,
             target,
         })
+    }
+
+    /// The radius that an entity's paths are found for.
+    pub fn path_radius(&self, entity: Entity, layout: &Layout) -> f32 {
+        let given = self
+            .requests
+            .get(entity)
+            .ok()
+            .and_then(|request| request.radius);
+        self.radius(entity, given, layout)
     }
 }

@@ -31,6 +31,8 @@ pub struct Asker {
     pub answered: Option<Box<Order<'static>>>,
     /// The waypoint that a pursuer's follower is walking to.
     pub heading_for: Option<Vec2>,
+    /// The avoidance groups whose standers it has found in its way.
+    pub goes_round: u16,
     announced: PathStatus,
 }
 

@@ -24,6 +24,7 @@ pub fn queue_requests(
     mut solver: ResMut<Solver>,
     settings: Res<PathfindingSettings>,
     clock: Clock,
+    grid: Res<NavGrid>,
     agents: Agents,
     mut askers: Query<(Entity, Orders, &mut Asker, &NavPath, Has<ChildOf>)>,
 ) {
@@ -39,7 +40,10 @@ pub fn queue_requests(
         };
         let report = Report {
             period: (order.request.repath_interval).unwrap_or(settings.repath_interval),
-            is_chase: order.is_chase,
+            is_watching: order.is_chase
+                || asker
+                    .record()
+                    .is_some_and(|it| it.may_have_opened(grid.map())),
             has_path: !matches!(path.status, PathStatus::Pending),
             has_changed: orders.is_changed() && !asker.has_answered(&order)
                 || order.request.radius.is_none() && agents.shapes.is_changed(entity) == Some(true)
@@ -69,7 +73,9 @@ pub fn solve_requests(
             && let Some(entity) = waiting.next()
         {
             if let Some(question) = take_turn(entity, &mut askers, &agents, &grid) {
-                budget.admit(grid.map(), &question.profile.clearance);
+                for profile in question.detour.iter().chain([&question.profile]) {
+                    budget.admit(grid.map(), &profile.clearance);
+                }
                 batch.push((entity, question, watched.add(entity)));
             }
         }
@@ -125,7 +131,7 @@ fn take_turn(
 ) -> Option<Question> {
     let (orders, mut asker, mut path) = askers.get_mut(entity).ok()?;
     let (cause, order) = (asker.ticket.take_turn(), orders.order()?);
-    let question = agents.question(entity, &order, asker.heading_for, grid);
+    let question = agents.question(entity, &order, &asker, grid);
     if !asker.has_answered(&order) {
         asker.answered = Some(Box::new(order.into_owned()));
     }

@@ -1,0 +1,174 @@
+//! What an agent sees ahead of it, and whether it should go on, go round, wait or call that an arrival.
+
+use bevy::math::Vec2;
+use bevy::platform::collections::HashMap;
+
+use super::{Detour, Member, Stance};
+use crate::movement::Verdict;
+
+/// The free way, in radii, that is worth walking.
+const ROOM: f32 = 0.5;
+/// The share of their two radii within which one that is ahead is in the way.
+const BEAM: f32 = 0.97;
+/// The seconds for which an agent must get no nearer before it stops trying, and the same for one
+/// that is pressing into a gathering from outside.
+const SETTLE: f32 = 0.3;
+const SETTLE_OUTSIDE: f32 = 4.;
+/// The same for one that is up against an agent that won't move.
+const SETTLE_BARRED: f32 = 1.5;
+/// A push counts as a shake if it is back the way of the last, or below this many radii.
+const CREEP: f32 = 0.005;
+const MAX_SHAKES: f32 = 80.;
+/// How many ranks back the news of an oncoming stream is passed.
+const RANKS: u8 = 8;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Hindrance {
+    #[default]
+    None,
+    Queue,
+    Gathering,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Outlook {
+    hindrance: Hindrance,
+    /// Whether one that won't move stands in its way.
+    pub needs_detour: bool,
+    /// Whether it stands in a range, and one who is going elsewhere may need to shove it out.
+    pub(super) is_passed: bool,
+    /// Whether anyone in sight is under way.
+    pub has_company: bool,
+    /// For how many radii of walking it has lately been pushed to and fro, while all round it stood.
+    shakes: f32,
+    /// How many that won't move it is up against.
+    barriers: u8,
+    /// The most if it is among agents that go the other way, and less for each rank that it is behind one who is.
+    opposition: u8,
+}
+
+impl Outlook {
+    pub fn is_opposed(&self) -> bool {
+        self.opposition == RANKS
+    }
+
+    /// Whether it, or one that it follows, is opposed.
+    pub fn knows_of_opposition(&self) -> bool {
+        self.opposition > 0
+    }
+
+    /// Whether those ahead are standing, and not just slow.
+    pub fn is_hindered(&self) -> bool {
+        self.needs_detour || self.hindrance != Hindrance::None
+    }
+
+    pub(super) fn take_in(&mut self, own: &Member, other: &Member) {
+        let is_waiting = own.stance == Stance::Waiting;
+        self.has_company |= other.is_walking() || other.expected_step() != Vec2::ZERO;
+        if !(own.is_on_its_way() && own.avoids(other)) {
+            self.is_passed |= own.leash.is_some() && other.is_walking() && !own.shares_aim(other);
+            return;
+        }
+        let (offset, span) = (other.position - own.position, own.radius + other.radius);
+        let (ahead, beside) = (own.heading.dot(offset), own.heading.perp_dot(offset));
+        if other.is_walking() && !is_waiting {
+            if own.opposes(other) {
+                self.opposition = RANKS;
+            } else if other.outlook.opposition > self.opposition
+                && ahead > 0.
+                && own.goes_with(other)
+            {
+                self.opposition = other.outlook.opposition - 1;
+            }
+            if own.stalled == 0. {
+                return;
+            }
+        }
+        let is_barred = other.bars(own);
+        if is_barred && offset.length() < span + own.radius {
+            self.barriers = self.barriers.saturating_add(1);
+        }
+        if ahead <= 0. || beside.abs() >= BEAM * span {
+            return;
+        }
+        let free = ahead - (span * span - beside * beside).sqrt();
+        if free >= own.remaining {
+            return;
+        }
+        self.needs_detour |= is_barred && !own.is_bound_for(other);
+        let can_shove =
+            own.is_further_in(other) || own.moves_up(other) && own.stalled <= SETTLE_OUTSIDE;
+        if free >= ROOM * own.radius || can_shove && !is_barred {
+            return;
+        }
+        let is_queue = match other.is_walking() {
+            true => is_waiting && (own.has_arrived || own.goes_with(other)),
+            false => {
+                is_barred
+                    || own.has_arrived
+                    || other.stance == Stance::Waiting
+                        && !other.has_arrived
+                        && own.gives_way_to(other)
+            }
+        };
+        let has_hope = own.detour == Detour::Taken;
+        let gives_up = own.stalled > SETTLE_OUTSIDE;
+        if own.joins(other) && (is_barred || !has_hope || gives_up)
+            || gives_up && own.is_bound_for(other) && other.stance != Stance::Walking
+        {
+            self.hindrance = Hindrance::Gathering;
+        } else if is_queue && self.hindrance == Hindrance::None {
+            self.hindrance = Hindrance::Queue;
+        }
+    }
+
+    /// Whether one that stands, with no room to, has been pushed to and fro enough to stay overlapped.
+    pub(super) fn is_wedged(&mut self, own: &Member, step: Vec2) -> bool {
+        let (shakes, stride) = (own.outlook.shakes, (own.max_step / own.radius).min(0.5));
+        self.shakes = match step.dot(own.last_step) {
+            _ if own.is_walking() || self.has_company => 0.,
+            0. => shakes,
+            along if along < (CREEP * own.radius).powi(2) => shakes + 4. * stride,
+            _ => (shakes - stride).max(0.),
+        };
+        self.shakes > MAX_SHAKES
+    }
+
+    pub(super) fn verdict(&self, own: &Member) -> Option<Verdict> {
+        let is_waiting = own.stance == Stance::Waiting;
+        let patience = if own.is_outside {
+            SETTLE_OUTSIDE
+        } else {
+            SETTLE
+        };
+        match self.hindrance {
+            _ if is_waiting && self.barriers < own.outlook.barriers => Some(Verdict::TryAgain),
+            Hindrance::Gathering if own.stalled > patience => Some(Verdict::Settle),
+            Hindrance::Gathering if !own.is_outside => None,
+            // Of two that funnel into a gap, one must have time to shoulder the other aside.
+            Hindrance::Queue if self.barriers > 0 && !own.has_arrived => {
+                (own.stalled > SETTLE_BARRED).then_some(Verdict::Wait)
+            }
+            Hindrance::Queue => (own.stalled > SETTLE).then_some(Verdict::Wait),
+            Hindrance::Gathering | Hindrance::None => is_waiting.then_some(Verdict::GoOn),
+        }
+    }
+}
+
+/// The members that stand in the way of any who look for a way round.
+pub fn standers(members: &[Member]) -> impl Iterator<Item = usize> {
+    // Whoever bars an agent also bars a smaller one with the same manners.
+    let mut smallest: HashMap<_, Member> = HashMap::new();
+    for member in members.iter().filter(|it| it.detour != Detour::NotSought) {
+        let mut seeker = *member;
+        (seeker.detour, seeker.stance) = (Detour::Taken, Stance::Walking);
+        let least = smallest.entry(member.manners).or_insert(seeker);
+        least.radius = least.radius.min(member.radius);
+    }
+    let count = if smallest.is_empty() {
+        0
+    } else {
+        members.len()
+    };
+    (0..count).filter(move |&index| smallest.values().any(|seeker| members[index].bars(seeker)))
+}

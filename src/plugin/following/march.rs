@@ -1,0 +1,119 @@
+//! Sends a group to one point.
+
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+
+use super::{FollowerState, PathFollower};
+use crate::movement::formation::{Tempo, places};
+use crate::plugin::grids::NavGrid;
+use crate::plugin::requests::{Agents, PathRequest, PathTarget};
+
+/// Adds [`move_group`](Self::move_group) to `Commands`.
+pub trait GroupCommands {
+    /// Sends followers to places round `goal`, in the arrangement that they stand in, and paces them
+    /// to arrive together. A group that is scattered is drawn in.
+    ///
+    /// Each gets a [`PathRequest`] for its place. One that has a request keeps its options, but for
+    /// the range. An entity that is gone, or has no position, is left out.
+    fn move_group(&mut self, group: impl IntoIterator<Item = Entity>, goal: Vec2);
+}
+
+impl GroupCommands for Commands<'_, '_> {
+    fn move_group(&mut self, group: impl IntoIterator<Item = Entity>, goal: Vec2) {
+        let group: Vec<Entity> = group.into_iter().collect();
+        self.run_system_cached_with(send, (group, goal));
+    }
+}
+
+/// On a follower that keeps pace with a group, until it arrives or is sent elsewhere.
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+pub struct March {
+    /// The group's first member and its goal, which tell it from other groups.
+    group: (Entity, [u32; 2]),
+    place: Vec2,
+    pub pace: f32,
+}
+
+fn send(
+    In((group, goal)): In<(Vec<Entity>, Vec2)>,
+    grid: Option<Res<NavGrid>>,
+    agents: Agents,
+    requests: Query<&PathRequest>,
+    mut commands: Commands,
+) {
+    let (mut orders, mut standing) = (Vec::new(), Vec::new());
+    for entity in group {
+        let Some(position) = agents
+            .hierarchy
+            .position(entity)
+            .ok()
+            .filter(|it| it.is_finite())
+        else {
+            continue;
+        };
+        let request = requests
+            .get(entity)
+            .cloned()
+            .unwrap_or_else(|_| PathRequest::to(goal));
+        let profile = (grid.as_ref()).and_then(|grid| {
+            request
+                .profile_with(agents.path_radius(entity, grid.layout()), grid)
+                .ok()
+        });
+        standing.push((position, profile.map_or(default(), |it| it.clearance)));
+        orders.push((entity, request));
+    }
+    let places = grid.map_or(vec![goal; orders.len()], |grid| {
+        places(&standing, goal, grid.map())
+    });
+    let Some(group) = orders
+        .first()
+        .map(|&(first, _)| (first, goal.to_array().map(f32::to_bits)))
+    else {
+        return;
+    };
+    for ((entity, mut request), place) in orders.into_iter().zip(places) {
+        (request.target, request.range) = (PathTarget::Point(place), None);
+        commands.entity(entity).try_insert((
+            request,
+            March {
+                group,
+                place,
+                pace: f32::INFINITY,
+            },
+        ));
+    }
+}
+
+pub fn keep_pace(
+    mut marchers: Query<(
+        Entity,
+        &mut March,
+        &PathFollower,
+        &FollowerState,
+        Option<&PathRequest>,
+    )>,
+    mut commands: Commands,
+) {
+    let mut tempos: HashMap<_, Tempo> = HashMap::new();
+    for (entity, march, follower, state, request) in &marchers {
+        let (walker, order) = (&state.walker, PathTarget::Point(march.place));
+        let is_walked = state
+            .memory
+            .order
+            .is_some_and(|(target, _)| target == order);
+        if request.is_none_or(|it| it.target != order) || is_walked && walker.has_arrived() {
+            commands.entity(entity).try_remove::<March>();
+        } else if is_walked && walker.is_moving() && follower.speed > 0. {
+            tempos
+                .entry(march.group)
+                .or_default()
+                .include(walker.remaining, follower.speed);
+        }
+    }
+    for (_, mut march, _, state, _) in &mut marchers {
+        let tempo = tempos.get(&march.group);
+        march.pace = tempo.map_or(f32::INFINITY, |it| it.pace(state.walker.remaining));
+    }
+}
