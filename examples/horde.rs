@@ -67,7 +67,7 @@ fn main() -> AppExit {
         .add_plugins((
             window::plugin("horde"),
             PathfindingPlugin::new(ARENA, CELL_SIZE)
-                .build()
+                .group()
                 .disable::<PathGizmosPlugin>(),
             input::plugin(bindings),
             paint::plugin,

@@ -76,7 +76,7 @@ fn main() -> AppExit {
         .add_plugins((
             window::plugin("skirmish"),
             PathfindingPlugin::new(ARENA, CELL_SIZE)
-                .build()
+                .group()
                 .disable::<PathGizmosPlugin>(),
             input::plugin(bindings),
             (pointer::plugin, paint::plugin),

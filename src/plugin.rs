@@ -9,6 +9,7 @@ pub mod grids;
 pub mod group;
 mod hierarchy;
 pub mod obstacles;
+mod parallel;
 pub mod physics;
 pub mod requests;
 mod triggers;

@@ -101,7 +101,20 @@ impl Placed {
         self.reach_from(layout.bounds.min, layout)
     }
 
-    /// The same for the circle round any point.
+    /// The radius of the largest circle round a point that lies within one of the shape's parts.
+    pub fn depth_at(&self, point: Vec2, layout: &Layout) -> Option<f32> {
+        let (at, parts) = (layout.to_grid(point), self.parts(layout).ok()?.convex);
+        Some(
+            layout.units(
+                parts
+                    .iter()
+                    .map(|part| -part.separation(at).0)
+                    .fold(0., f64::max),
+            ),
+        )
+    }
+
+    /// The radius of the circle round any point that holds the shape.
     pub fn reach_from(&self, point: Vec2, layout: &Layout) -> Option<f32> {
         let center = layout.to_grid(point);
         let reach = |part: &Convex| {

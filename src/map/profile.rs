@@ -86,6 +86,12 @@ impl Default for Clearance {
 }
 
 impl Clearance {
+    /// The same with half the radius, which is clear of what the agent only brushes.
+    pub fn slim(self) -> Self {
+        let radius = self.radius / 2.;
+        Self { radius, ..self }
+    }
+
     /// The same, with all terrain open.
     pub fn on_any_ground(self) -> Self {
         let closed = Marks::default();

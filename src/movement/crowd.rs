@@ -15,6 +15,7 @@ mod contact;
 mod member;
 mod outlook;
 mod pairs;
+mod survey;
 
 use std::ops::Range;
 
@@ -25,15 +26,17 @@ pub use outlook::{Outlook, standers};
 
 use super::{Surroundings, Verdict, Wall, slide};
 use contact::Contact;
+use survey::Survey;
 
 /// The gap that agents try to pass at, and within which they touch, as a share of their two radii.
 pub const TOUCHING: f32 = 0.1;
-/// How far off centre, in the same measure, an oncoming agent is still passed by keeping right.
-const KEEP_RIGHT: f32 = 0.1;
 /// The most parts that a long step is cut into.
 const MAX_PARTS: f32 = 4.;
 /// The most times that overlaps are pushed apart in each part.
 const PASSES: u32 = 8;
+
+/// Does some jobs, on as many threads as it likes, and returns the results in any order.
+type Workers = fn(&[Range<usize>], &(dyn Fn(&Range<usize>) -> Survey + Sync)) -> Vec<Survey>;
 
 /// What the crowd makes of a member's step.
 #[derive(Clone, Copy, Default)]
@@ -52,40 +55,50 @@ struct Stride {
     part: Vec2,
     moved: Vec2,
     is_changed: bool,
+    /// Whether it has been pushed since it was last confined.
+    is_pushed: bool,
     walls: Option<Range<usize>>,
 }
 
 /// Works out a step for every member, at a time of the game's clock. No step that it changes leads
 /// into an obstacle.
-pub fn avoid(members: &mut [Member], world: &dyn Surroundings, seconds: f64) -> Vec<Outcome> {
+pub fn avoid(
+    members: &mut [Member],
+    world: &dyn Surroundings,
+    seconds: f64,
+    workers: Workers,
+) -> Vec<Outcome> {
     member::rank(members, seconds);
-    let mut outcomes = vec![Outcome::default(); members.len()];
-    let mut veers = vec![Vec2::ZERO; members.len()];
-    let mut contacts = Vec::new();
-    pairs::each_pair(members, |a, b| {
-        let (first, second) = (&members[a], &members[b]);
-        if [first, second]
-            .iter()
-            .any(|it| it.is_on_its_way() || it.expected_step() != Vec2::ZERO)
-        {
-            if let Some(veer) = veer(first, second) {
-                let share = veer_share(first, second);
-                veers[a] += veer * share * f32::from(first.avoids(second));
-                veers[b] -= veer * (1. - share) * f32::from(second.avoids(first));
-            }
-            outcomes[a].outlook.take_in(first, second);
-            outcomes[b].outlook.take_in(second, first);
-        }
-        contacts.extend(Contact::new(members, a, b));
+    let (members, rows) = (&*members, pairs::Rows::new(members));
+    let surveys = workers(&rows.shares(), &|share| {
+        Survey::new(members, &rows, share.clone())
     });
-    let mut strides: Vec<Stride> = members.iter().zip(veers).map(Stride::new).collect();
+    let Some(Survey {
+        views, contacts, ..
+    }) = Survey::sum(surveys)
+    else {
+        return Vec::new();
+    };
+    let mut strides: Vec<Stride> = members
+        .iter()
+        .zip(views.iter().map(|it| it.0))
+        .map(Stride::new)
+        .collect();
     resolve(&contacts, members, &mut strides, world);
-    for ((outcome, stride), member) in outcomes.iter_mut().zip(strides).zip(&*members) {
-        outcome.verdict = outcome.outlook.verdict(member);
-        let is_wedged = outcome.outlook.is_wedged(member, stride.moved);
-        outcome.step = (stride.is_changed && !is_wedged).then_some(stride.moved);
-    }
-    outcomes
+    let outcome = |(((_, mut outlook), stride), member): (((Vec2, Outlook), Stride), &Member)| {
+        let is_wedged = outlook.is_wedged(member, stride.moved);
+        Outcome {
+            step: (stride.is_changed && !is_wedged).then_some(stride.moved),
+            verdict: outlook.verdict(member),
+            outlook,
+        }
+    };
+    views
+        .into_iter()
+        .zip(strides)
+        .zip(members)
+        .map(outcome)
+        .collect()
 }
 
 /// Takes the wanted steps, a part at a time, as far as the contacts and the walls allow.
@@ -117,51 +130,12 @@ fn resolve(
                 break;
             }
             for (stride, member) in strides.iter_mut().zip(members) {
-                stride.confine(member, done as f32 / parts, world, &mut walls);
+                // Most are clear of the others after the first pass.
+                if std::mem::take(&mut stride.is_pushed) || pass == 0 {
+                    stride.confine(member, done as f32 / parts, world, &mut walls);
+                }
             }
         }
-    }
-}
-
-/// What `a` should add to its step, or `b` take from its own, for the two to miss each other.
-fn veer(a: &Member, b: &Member) -> Option<Vec2> {
-    let (offset, closing) = (
-        b.position - a.position,
-        a.expected_step() - b.expected_step(),
-    );
-    if offset.dot(closing) <= 0. {
-        return None;
-    }
-    let span = a.radius + b.radius;
-    let (direction, rate) = closing.normalize_and_length();
-    let (ahead, beside) = (direction.dot(offset), direction.perp_dot(offset));
-    let side = (beside + KEEP_RIGHT * span).signum();
-    let shortfall = span * (1. + TOUCHING) - side * beside;
-    let steps = (ahead.max(span) / rate).max(1.);
-    let stops_short = |member: &Member| {
-        member.is_walking() && member.remaining < steps * member.step.length() - span
-    };
-    // One that is closing up takes the room that there is, and one on a detour knows its way already.
-    let goes_straight = |own: &Member, other: &Member| {
-        !other.is_walking()
-            && (own.stance == Stance::Returning || own.detour == Detour::Taken && other.bars(own))
-    };
-    (shortfall > 0.
-        && !stops_short(a)
-        && !stops_short(b)
-        && !goes_straight(a, b)
-        && !goes_straight(b, a))
-    .then(|| direction.perp() * (-side * shortfall / steps))
-}
-
-/// The share of a veer that falls to `a`.
-fn veer_share(a: &Member, b: &Member) -> f32 {
-    if !(a.is_walking() && b.is_walking()) {
-        return f32::from(a.is_walking());
-    }
-    match (a.firmness_to(b), b.firmness_to(a)) {
-        (own, theirs) if own == theirs => 0.5,
-        (own, theirs) => f32::from(own < theirs),
     }
 }
 

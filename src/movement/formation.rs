@@ -5,39 +5,50 @@ use bevy::math::Vec2;
 use super::Surroundings;
 use crate::map::Clearance;
 
-/// A group that covers less than this share of the disc round it is drawn together.
-const COVER: f32 = 0.15;
+/// A group whose members mostly stand more than this many radii apart is drawn together. That is judged from a few.
+const SPACING: f32 = 4.;
+const SAMPLES: usize = 32;
+/// One that is further from the centre than this many times the usual distance is drawn in.
+const STRAGGLING: f32 = 2.5;
 /// The halvings that find how far out a place can be.
 const HALVINGS: u32 = 6;
 /// Nobody is slowed to less than this share of the slowest's speed, so that one that is stuck stops no other.
 const LEAST_PACE: f32 = 0.5;
 
+fn middle(values: impl Iterator<Item = f32>) -> f32 {
+    let mut values: Vec<f32> = values.collect();
+    values.sort_by(f32::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(0.)
+}
+
 /// A place round `goal` for each agent, given where it is. Every place is in a straight line from the goal.
 pub fn places(agents: &[(Vec2, Clearance)], goal: Vec2, world: &dyn Surroundings) -> Vec<Vec2> {
-    let center = agents.iter().map(|it| it.0).sum::<Vec2>() / agents.len() as f32;
-    let spread = agents
+    let center = Vec2::from([0, 1].map(|axis| middle(agents.iter().map(|it| it.0[axis]))));
+    let spread = STRAGGLING * middle(agents.iter().map(|it| it.0.distance(center)));
+    let samples = agents
         .iter()
-        .map(|it| it.0.distance(center))
-        .fold(0., f32::max);
-    let area: f32 = agents
-        .iter()
-        .map(|it| it.1.radius.max(world.cell_size() / 2.).powi(2))
-        .sum();
-    let scale = ((area / COVER).sqrt() / spread).min(1.);
+        .enumerate()
+        .step_by(agents.len() / SAMPLES + 1);
+    let spacing = middle(samples.map(|(index, (position, clearance))| {
+        let others = agents.iter().enumerate().filter(|it| it.0 != index);
+        let nearest = others
+            .map(|(_, it)| it.0.distance(*position))
+            .fold(f32::MAX, f32::min);
+        nearest / clearance.radius.max(world.cell_size() / 2.)
+    }));
+    let offset =
+        |position: Vec2| (position - center).clamp_length_max(spread) * (SPACING / spacing).min(1.);
+    let mean = agents.iter().map(|it| offset(it.0)).sum::<Vec2>() / agents.len() as f32;
     let place = |(position, clearance): &(Vec2, Clearance)| {
-        let offset = (*position - center) * scale;
+        let offset = offset(*position) - mean;
         let is_open = |share: f32| {
             let place = goal + offset * share;
             world.contains(place) && world.is_clear(goal, place, clearance)
         };
         let (mut open, mut shut) = (if is_open(1.) { 1. } else { 0_f32 }, 1.);
         for _ in 0..HALVINGS {
-            let middle = open.midpoint(shut);
-            *(if is_open(middle) {
-                &mut open
-            } else {
-                &mut shut
-            }) = middle;
+            let half = open.midpoint(shut);
+            *(if is_open(half) { &mut open } else { &mut shut }) = half;
         }
         goal + offset * open
     };

@@ -21,7 +21,7 @@ pub struct Quarry<'a> {
 
 /// How an agent stands with its goal.
 #[derive(Clone, Copy)]
-pub struct Bearing {
+pub struct Approach {
     pub toward: Vec2,
     /// How far it is from being in range. Negative once it is.
     pub gap: f32,
@@ -76,7 +76,7 @@ impl Tracker {
     /// The way straight to a target, if that is open.
     pub fn home(
         &self,
-        bearing: Bearing,
+        approach: Approach,
         position: Vec2,
         gait: &Gait,
         world: &dyn Surroundings,
@@ -84,17 +84,17 @@ impl Tracker {
     ) -> Option<Homing> {
         let flight = self
             .is_moving(gait)
-            .then(|| self.velocity.dot(bearing.toward));
+            .then(|| self.velocity.dot(approach.toward));
         let inset = flight
             .map_or(0., |flight| flight * (INSET + 2. * seconds))
             .max(world.drift());
-        let distance = bearing.gap + inset.min(0.75 * bearing.depth) - gait.stopping_distance;
-        let end = position + bearing.toward * distance.max(0.);
+        let distance = approach.gap + inset.min(0.75 * approach.depth) - gait.stopping_distance;
+        let end = position + approach.toward * distance.max(0.);
         // In range and out of sight, going straight is no use.
-        let is_open = (bearing.gap > 0. || bearing.is_in_reach)
+        let is_open = (approach.gap > 0. || approach.is_in_reach)
             && world.is_clear(position, end, &gait.clearance);
         (is_open && world.contains(end)).then_some(Homing {
-            toward: bearing.toward,
+            toward: approach.toward,
             distance,
             flight,
         })

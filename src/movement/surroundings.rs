@@ -2,7 +2,7 @@
 
 use bevy::math::{DVec2, IRect, IVec2, Vec2};
 
-use super::pursuit::Bearing;
+use super::pursuit::Approach;
 use super::{Quarry, Wall, slide};
 use crate::geometry::bits::each_in;
 use crate::geometry::{Aabb, Convex, Ray};
@@ -27,7 +27,7 @@ pub trait Surroundings {
     }
 
     /// How an agent at a point stands with its goal.
-    fn bearing(&self, point: Vec2, quarry: Quarry, clearance: &Clearance) -> Bearing;
+    fn approach(&self, point: Vec2, quarry: Quarry, clearance: &Clearance) -> Approach;
 
     /// As much of a step as an agent can take, sliding along what is in its way.
     fn slide(&self, from: Vec2, step: Vec2, clearance: &Clearance) -> Vec2 {
@@ -56,11 +56,16 @@ impl Surroundings for Map {
         self.layout().bounds.contains(point)
     }
 
-    fn bearing(&self, point: Vec2, Quarry { goal, at }: Quarry, clearance: &Clearance) -> Bearing {
+    fn approach(
+        &self,
+        point: Vec2,
+        Quarry { goal, at }: Quarry,
+        clearance: &Clearance,
+    ) -> Approach {
         let (layout, here) = (self.layout(), self.layout().to_grid(point));
         let Some(zone) = &goal.zone else {
             let (toward, gap) = (at - point).normalize_and_length();
-            return Bearing {
+            return Approach {
                 toward,
                 gap,
                 depth: 0.,
@@ -69,7 +74,7 @@ impl Surroundings for Map {
         };
         let shift = layout.to_grid(at) - layout.to_grid(goal.spot.exact);
         let (distance, away) = zone.nearest(here - shift);
-        Bearing {
+        Approach {
             toward: -away.as_vec2(),
             gap: layout.units(distance - zone.range),
             depth: layout.units((zone.range - zone.touch).max(layout.margins.path)),

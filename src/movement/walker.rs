@@ -7,7 +7,7 @@ use bevy::math::Vec2;
 
 use super::course::{Aim, Course};
 use super::crowd::Outlook;
-use super::pursuit::{Bearing, Homing, Tracker};
+use super::pursuit::{Approach, Homing, Tracker};
 use super::stall::Stall;
 use super::{Gait, Surroundings, Wall};
 use crate::route::PartialReason;
@@ -88,6 +88,8 @@ pub struct Walker {
     pub leash: Option<Wall>,
     /// How much of its course was left when it last had to wait.
     waited_at: Option<f32>,
+    /// How far an outside velocity carried it in its last step.
+    pub carried: f32,
     wants_path: bool,
     arrival: Option<Arrival>,
     is_arrival_new: bool,
@@ -97,6 +99,7 @@ pub struct Walker {
     /// Whether this step is meant to be the last.
     is_landing: bool,
     stray_wait: f32,
+    look_wait: f32,
     tracker: Tracker,
 }
 
@@ -132,7 +135,7 @@ impl Walker {
     /// Forgets an arrival, because the agent has been given a new goal.
     pub fn restart(&mut self) {
         (self.state, self.arrival, self.is_landing) = (State::Walking, None, false);
-        self.waited_at = None;
+        (self.waited_at, self.stall) = (None, Stall::default());
     }
 
     /// Takes up a course that is new or has changed.
@@ -283,8 +286,8 @@ impl Walker {
                 || is_last && shift > 0.
                 || self.stall.drag > 0.1
         });
-        let bearing = quarry.map(|it| world.bearing(position, it, &gait.clearance));
-        let homing = bearing
+        let approach = quarry.map(|it| world.approach(position, it, &gait.clearance));
+        let homing = approach
             .filter(|_| (is_last || is_near) && (shift > 0. || self.tracker.is_moving(gait)));
         let homing = homing.and_then(|it| self.tracker.home(it, position, gait, world, seconds));
         if let Some(homing) = &homing {
@@ -298,8 +301,9 @@ impl Walker {
         self.depth = (course.quarry.and_then(|it| it.goal.zone.as_ref()))
             .map(|zone| (zone.range - zone.touch) as f32 * world.cell_size());
 
-        self.review(course, bearing, homing.as_ref(), position, gait, world);
-        let held = bearing.filter(|it| {
+        self.review(course, approach, homing.as_ref(), position, gait, world);
+        self.carried = 0.;
+        let held = approach.filter(|it| {
             matches!(self.state, State::Holding(_)) && it.depth > gait.clearance.radius
         });
         self.leash = held.map(|it| Wall {
@@ -346,9 +350,13 @@ impl Walker {
         world: &dyn Surroundings,
         seconds: f32,
     ) {
-        self.stray_wait -= seconds;
+        (self.stray_wait, self.look_wait) = (self.stray_wait - seconds, self.look_wait - seconds);
         match self.state {
             State::Waiting => self.stall.seconds += seconds,
+            // Its course leads nowhere, as where a field runs into a new wall.
+            State::Walking if self.intended == Vec2::ZERO && self.speed > 0. => {
+                self.stall.seconds += seconds
+            }
             _ => {
                 let gained = self.position.distance(self.toward) - position.distance(self.toward);
                 let limit = gait.slack(world).min(self.speed / 4.);
@@ -362,7 +370,7 @@ impl Walker {
     fn review(
         &mut self,
         course: &Course,
-        bearing: Option<Bearing>,
+        approach: Option<Approach>,
         homing: Option<&Homing>,
         position: Vec2,
         gait: &Gait,
@@ -370,10 +378,11 @@ impl Walker {
     ) {
         let (tolerance, slack) = (gait.tolerance(world), gait.slack(world));
         let has_range = self.depth.is_some() && course.aim.partial.is_none();
-        let is_in_reach = has_range && bearing.is_some_and(|it| it.is_in_reach);
+        let is_in_reach = has_range && approach.is_some_and(|it| it.is_in_reach);
         let is_at_end = !course.repeats
             && (self.remaining == 0.
-                || self.remaining <= tolerance && (self.is_landing || self.stall.seconds > 0.));
+                || self.remaining <= tolerance + self.carried
+                    && (self.is_landing || self.stall.seconds > 0.));
         let is_fleeing = homing.is_some_and(|it| it.flight.is_some());
 
         if let Some(arrival) = self.arrival.as_mut().filter(|_| !course.is_pending) {
@@ -392,7 +401,7 @@ impl Walker {
             let is_shoved = self.remaining > rest + slack && !is_in_reach;
             let has_lost_reach = has_range
                 && gait.stopping_distance == 0.
-                && bearing.is_none_or(|it| !it.is_in_reach && (it.gap > tolerance || it.gap < 0.));
+                && approach.is_none_or(|it| !it.is_in_reach && (it.gap > tolerance || it.gap < 0.));
             if is_shoved || has_lost_reach || is_fleeing {
                 self.wants_path |= homing.is_none();
                 // To come back after being shoved aside in a crowd is no new arrival.
@@ -404,7 +413,7 @@ impl Walker {
             }
         }
 
-        let is_hidden = has_range && bearing.is_some_and(|it| it.gap < 0. && !it.is_in_reach);
+        let is_hidden = has_range && approach.is_some_and(|it| it.gap < 0. && !it.is_in_reach);
         if is_in_reach && self.state != State::Escaping
             || is_at_end && !is_hidden && !(is_fleeing && has_range)
         {

@@ -4,7 +4,7 @@ mod agents;
 mod asker;
 mod chase;
 mod cuts;
-mod parallel;
+
 mod request;
 mod solve;
 

@@ -120,6 +120,7 @@ impl Contact {
         for (index, share) in [(self.yielder, -self.share), (self.leader, 1. - self.share)] {
             strides[index].moved += push * share;
             strides[index].is_changed |= share != 0.;
+            strides[index].is_pushed = true;
         }
         true
     }

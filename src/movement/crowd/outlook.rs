@@ -22,7 +22,7 @@ const MAX_SHAKES: f32 = 80.;
 /// How many ranks back the news of an oncoming stream is passed.
 const RANKS: u8 = 8;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Hindrance {
     #[default]
     None,
@@ -60,6 +60,19 @@ impl Outlook {
     /// Whether those ahead are standing, and not just slow.
     pub fn is_hindered(&self) -> bool {
         self.needs_detour || self.hindrance != Hindrance::None
+    }
+
+    /// What two looks at different neighbours come to.
+    pub(super) fn with(self, other: Self) -> Self {
+        Self {
+            hindrance: self.hindrance.max(other.hindrance),
+            needs_detour: self.needs_detour | other.needs_detour,
+            is_passed: self.is_passed | other.is_passed,
+            has_company: self.has_company | other.has_company,
+            barriers: self.barriers.saturating_add(other.barriers),
+            opposition: self.opposition.max(other.opposition),
+            shakes: self.shakes,
+        }
     }
 
     pub(super) fn take_in(&mut self, own: &Member, other: &Member) {

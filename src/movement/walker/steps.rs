@@ -4,7 +4,7 @@ use bevy::math::Vec2;
 
 use super::{STRAY_INTERVAL, State, Walker};
 use crate::geometry::project;
-use crate::map::Clearance;
+
 use crate::movement::course::{Course, Place};
 use crate::movement::pursuit::Homing;
 use crate::movement::walls::keep_off;
@@ -12,6 +12,8 @@ use crate::movement::{Gait, Surroundings};
 
 /// How near, in radii, an agent that is off its course must get to a waypoint to head for the next.
 pub(super) const NEAR_WAYPOINT: f32 = 4.;
+/// The seconds between two looks along the whole way to the next waypoint.
+const LOOK_INTERVAL: f32 = 0.1;
 /// The halvings that find how far round a corner a straight step can reach.
 const CORNER_HALVINGS: u32 = 5;
 /// How far outside a bend a step may end, as a share of its length.
@@ -41,13 +43,13 @@ impl Walker {
             let is_crowded = is_jostled && gap < NEAR_WAYPOINT * gait.clearance.radius;
             let is_blocked = self.stall.seconds > 0. && gap < gait.tolerance(world);
             // A way round standers is no use if it is cut short through them.
-            let sees_on = || {
-                world.is_clear(
-                    point,
-                    course.points[after],
-                    course.detour.as_ref().unwrap_or(&gait.clearance),
-                )
+            let clearance = match course.detour {
+                Some(clearance) => clearance,
+                // From a lane the line to the next corner may brush that, and sliding deals with it.
+                None if self.lane.max(gait.least_lane()) > 0. => gait.clearance.slim(),
+                None => gait.clearance,
             };
+            let sees_on = || world.is_clear(point, course.points[after], &clearance);
             let may_skip = is_crowded
                 || course.is_solved
                     && gap < 3. * gait.berth()
@@ -109,13 +111,11 @@ impl Walker {
 
         let straight = (waypoint - position).clamp_length_max(distance.min(self.speed * seconds));
         let is_on_course = self.state == State::Escaping || off_course < world.drift();
-        let is_astray = course.is_solved && !is_on_course && !is_clear(waypoint);
+        let is_astray =
+            course.is_solved && !is_on_course && !self.sees(waypoint, position, distance, is_clear);
         if is_astray {
             // Sliding gets it round a corner that it only brushes.
-            let slim = Clearance {
-                radius: gait.clearance.radius / 2.,
-                ..gait.clearance
-            };
+            let slim = gait.clearance.slim();
             if self.stall.seconds > STRAY_INTERVAL || !world.is_clear(position, waypoint, &slim) {
                 self.call_for_path();
             }
@@ -134,7 +134,7 @@ impl Walker {
             .or((is_astray || gait.turn_rate.is_some()).then_some(straight))
             .filter(|_| self.state != State::Escaping)
         {
-            self.is_landing &= course.after(from.next).is_none() && step == straight;
+            self.is_landing &= self.remaining <= position.distance(waypoint) && step == straight;
             self.intended = (position + step) - position;
             return position
                 + if course.is_solved {
@@ -156,7 +156,11 @@ impl Walker {
             }
             self.is_landing = false;
         }
-        if course.is_solved && !self.is_landing && self.remaining > 4. * gait.berth() {
+        if course.is_solved
+            && !self.is_landing
+            && gait.berth() > 0.
+            && self.remaining > 4. * gait.berth()
+        {
             end.point = give_berth(position, end.point, gait, world).unwrap_or(end.point);
         }
         if end.next != from.next {
@@ -164,6 +168,22 @@ impl Walker {
         }
         (self.intended, self.next) = (end.point - position, end.next);
         end.point
+    }
+
+    /// Whether the way to a waypoint is clear. Just after it was, only the next step's worth is looked at.
+    fn sees(
+        &mut self,
+        waypoint: Vec2,
+        position: Vec2,
+        step: f32,
+        is_clear: impl Fn(Vec2) -> bool,
+    ) -> bool {
+        if self.look_wait > 0. && is_clear(position.move_towards(waypoint, step)) {
+            return true;
+        }
+        let is_seen = is_clear(waypoint);
+        self.look_wait = LOOK_INTERVAL * f32::from(is_seen);
+        is_seen
     }
 
     /// Sets the speed, and returns the distance to go along the course in this step.
@@ -175,7 +195,9 @@ impl Walker {
         };
         self.speed = gait.next_speed(self.speed, gait.speed, (remaining, 0.), seconds);
         let distance = self.speed * seconds;
-        self.is_landing = !course.repeats && distance * 1.0001 >= remaining;
+        self.is_landing = !course.repeats
+            && course.beyond <= gait.stopping_distance + gait.clearance.radius
+            && distance * 1.0001 >= remaining;
         match self.is_landing {
             true if gait.stopping_distance == 0. => f32::INFINITY,
             true => remaining,
@@ -222,9 +244,7 @@ fn round_corner(
 /// Turns a step a little away from the obstacles that it would graze.
 fn give_berth(from: Vec2, to: Vec2, gait: &Gait, world: &dyn Surroundings) -> Option<Vec2> {
     let (berth, length, mut walls) = (gait.berth(), from.distance(to), Vec::new());
-    if berth > 0. {
-        world.walls_near(to, &gait.clearance, berth, &mut walls);
-    }
+    world.walls_near(to, &gait.clearance, berth, &mut walls);
     let shift = keep_off(&walls, berth).clamp_length_max(length / 2.);
     let turned = from + (to + shift - from).normalize_or_zero() * length;
     (shift != Vec2::ZERO && world.is_clear(from, turned, &gait.clearance)).then_some(turned)

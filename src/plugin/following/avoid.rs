@@ -1,7 +1,9 @@
 //! The component that makes agents avoid each other.
 
+use crate::plugin::parallel::in_parallel;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::query::QueryData;
+use bevy::ecs::system::NonSendMarker;
 use bevy::prelude::*;
 
 use super::{FollowerState, PathFollower};
@@ -78,6 +80,12 @@ impl Avoidance {
         self
     }
 
+    pub(crate) fn avoids(&self, other: &Self) -> bool {
+        self.manners()
+            .zip(other.manners())
+            .is_some_and(|(own, theirs)| own.avoided & theirs.group != 0)
+    }
+
     fn manners(&self) -> Option<Manners> {
         let group = 1_u16.checked_shl(self.group.into())?;
         Some(Manners {
@@ -117,6 +125,12 @@ pub struct Avoider {
 }
 
 impl AvoiderItem<'_, '_> {
+    fn leave(&mut self) {
+        if let Some((_, state)) = &mut self.follower {
+            state.walker.leave_crowd();
+        }
+    }
+
     fn member(&self, agents: &Agents, grid: &NavGrid) -> Member {
         let given = self.avoidance.radius;
         let Some((follower, state)) = &self.follower else {
@@ -134,7 +148,7 @@ impl AvoiderItem<'_, '_> {
         } = &**state;
         let (gait, room) = (&step.gait, if step.gait.is_solid { SOLID } else { 1. });
         let radius = given.unwrap_or(gait.clearance.radius * room);
-        if follower.paused || memory.fault.is_some() || step.seconds <= 0. {
+        if follower.paused || memory.fault.is_some() || gait.speed * step.seconds <= 0. {
             return Member::fixed(walker.position, radius);
         }
         let mut member = Member::of(walker, gait.clearance, radius, gait.speed * step.seconds);
@@ -151,6 +165,7 @@ pub fn avoid_each_other(
     mut crowd: Query<Avoider>,
     mut askers: Query<&mut Asker>,
     mut buffers: Local<(Vec<Member>, Vec<Entity>)>,
+    _: NonSendMarker,
 ) {
     let (members, entities) = &mut *buffers;
     members.clear();
@@ -162,9 +177,11 @@ pub fn avoid_each_other(
                 "{entity} avoids nobody: its group is {}, and the last is 15",
                 avoider.avoidance.group
             );
+            avoider.leave();
             continue;
         };
         if !(member.radius > 0. && member.radius.is_finite()) {
+            avoider.leave();
             // A follower learns its radius with its first path.
             if avoider
                 .follower
@@ -180,7 +197,12 @@ pub fn avoid_each_other(
         }
     }
 
-    let outcomes = avoid(members, grid.map(), time.elapsed_secs_f64());
+    let outcomes = avoid(
+        members,
+        grid.map(),
+        time.elapsed_secs_f64(),
+        |jobs, work| in_parallel(jobs, work),
+    );
     for ((&entity, member), outcome) in entities.iter().zip(&mut *members).zip(outcomes) {
         if outcome.outlook.needs_detour
             && let Ok(mut asker) = askers.get_mut(entity)

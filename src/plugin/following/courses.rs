@@ -84,10 +84,7 @@ impl WayOut {
     pub fn course(&mut self, position: Vec2, clearance: &Clearance, grid: &NavGrid) -> Dated<'_> {
         let (map, revision) = (grid.map(), Some(grid.map().changes.revision));
         // One that only leans on a wall is not inside it.
-        let slim = Clearance {
-            radius: clearance.radius / 2.,
-            ..clearance.on_any_ground()
-        };
+        let slim = clearance.on_any_ground().slim();
         if self.points.is_some() && map.fits(position, clearance) {
             self.points = None;
         } else if std::mem::replace(&mut self.revision, revision) != revision

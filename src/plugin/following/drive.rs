@@ -51,6 +51,7 @@ pub fn add_outside_velocities(
         let FollowerState { step, walker, .. } = state.into_inner();
         let shift = velocity.0 * step.seconds;
         if shift != Vec2::ZERO && shift.is_finite() {
+            walker.carried = shift.length();
             walker.target += grid.map().slide(walker.target, shift, &step.gait.clearance);
         }
     }

@@ -3,6 +3,7 @@
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
+use super::courses::Guide;
 use super::{FollowerState, PathFollower};
 use crate::movement::formation::{Tempo, places};
 use crate::plugin::grids::NavGrid;
@@ -65,7 +66,12 @@ fn send(
         orders.push((entity, request));
     }
     let places = grid.map_or(vec![goal; orders.len()], |grid| {
-        places(&standing, goal, grid.map())
+        let widest = standing.iter().map(|it| it.1.radius).fold(0., f32::max);
+        places(
+            &standing,
+            grid.closest_walkable(goal, widest).unwrap_or(goal),
+            grid.map(),
+        )
     });
     let Some(group) = orders
         .first()
@@ -103,7 +109,11 @@ pub fn keep_pace(
             .memory
             .order
             .is_some_and(|(target, _)| target == order);
-        if request.is_none_or(|it| it.target != order) || is_walked && walker.has_arrived() {
+        let is_elsewhere = matches!(state.memory.guide, Guide::Waypoints | Guide::Field);
+        if is_elsewhere
+            || request.is_none_or(|it| it.target != order)
+            || is_walked && walker.has_arrived()
+        {
             commands.entity(entity).try_remove::<March>();
         } else if is_walked && walker.is_moving() && follower.speed > 0. {
             tempos

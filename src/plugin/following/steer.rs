@@ -1,6 +1,8 @@
 //! Gives each follower's [`Walker`] its course and its position, and has it plan a step.
 
+use crate::plugin::parallel::each_in_parallel;
 use bevy::ecs::query::QueryData;
+use bevy::ecs::system::NonSendMarker;
 use bevy::math::Affine2;
 use bevy::prelude::*;
 
@@ -13,7 +15,7 @@ use crate::map::{Clearance, Profile};
 use crate::movement::crowd::Detour;
 use crate::movement::{Course, Gait, Quarry, State, Walker};
 use crate::planning::{Cause, Record};
-use crate::plugin::grids::{NavGrid, NavPath, PathOptions};
+use crate::plugin::grids::{NavGrid, NavPath, PathOptions, PathStatus};
 use crate::plugin::hierarchy::{Hierarchy, Source};
 use crate::plugin::physics::{Body, Engines};
 use crate::plugin::requests::{Agents, Asker, Orders, PathTarget};
@@ -38,84 +40,83 @@ pub fn steer(
     mut gate: ResMut<PhysicsGate>,
     agents: Agents,
     mut followers: Query<(Agent, &mut FollowerState, Option<&mut Asker>)>,
+    _: NonSendMarker,
 ) {
     let (frame, is_stepping) = (engines.frame(), gate.was_open());
     let engine = engines.running().map(|engine| &*engine);
-    followers
-        .par_iter_mut()
-        .for_each(|(agent, state, mut asker)| {
-            let (state, parent) = (state.into_inner(), agent.parent_space(&agents.hierarchy));
-            let shown = parent.transform_point2(agent.transform.translation.xy());
-            let body = engine.and_then(|it| it.body(agent.entity, frame, shown));
-            let drive = Drive::choose(agent.follower, body);
-            let position = body
-                .and_then(|it| it.position)
-                .filter(|_| drive != Drive::Manual)
-                .unwrap_or(shown);
-            state.step.seconds = body.map_or(frame, |it| it.seconds * f32::from(is_stepping));
-            (state.step.drive, state.step.parent) = (drive, parent);
+    each_in_parallel(followers.iter_mut(), |(agent, state, mut asker)| {
+        let (state, parent) = (state.into_inner(), agent.parent_space(&agents.hierarchy));
+        let shown = parent.transform_point2(agent.transform.translation.xy());
+        let body = engine.and_then(|it| it.body(agent.entity, frame, shown));
+        let drive = Drive::choose(agent.follower, body);
+        let position = body
+            .and_then(|it| it.position)
+            .filter(|_| drive != Drive::Manual)
+            .unwrap_or(shown);
+        state.step.seconds = body.map_or(frame, |it| it.seconds * f32::from(is_stepping));
+        (state.step.drive, state.step.parent) = (drive, parent);
 
-            let record = asker
-                .as_deref()
-                .and_then(Asker::record)
-                .filter(|_| agent.guide() != Guide::Field);
-            let field = agent.field.as_ref().map(|it| it.0.profile());
-            let profile = record.map(|it| &it.question.profile).or(field);
-            let clearance = profile.map_or_else(
-                || agent.own_clearance(state, &agents, &grid),
-                |it| it.clearance,
-            );
-            state.memory.has_own_clearance = profile.is_none();
-            state.step.gait = Gait {
-                speed: agent.speed(
-                    position,
-                    profile,
-                    body.filter(|_| drive == Drive::Velocity),
-                    &mut state.memory,
-                    &grid,
-                ),
-                acceleration: agent.follower.acceleration.filter(|rate| rate.is_finite()),
-                turn_rate: agent.follower.turn_rate.filter(|rate| rate.is_finite()),
-                stopping_distance: agent.follower.stopping_distance,
-                wall_distance: agent.follower.wall_distance,
-                clearance,
-                sweeps: drive != Drive::Transform || body.is_some(),
-                is_solid: body.is_some_and(|it| it.is_dynamic || drive == Drive::Controller),
-                avoids: agent.avoidance.is_some(),
-            };
-            agent.steer(state, position, asker.as_deref(), &agents, &grid);
-            if agent.avoidance.is_none() {
-                state.walker.leave_crowd();
+        let record = asker
+            .as_deref()
+            .and_then(Asker::record)
+            .filter(|_| agent.guide() != Guide::Field);
+        let field = agent.field.as_ref().map(|it| it.0.profile());
+        let profile = record.map(|it| &it.question.profile).or(field);
+        let clearance = profile.map_or_else(
+            || agent.own_clearance(state, &agents, &grid),
+            |it| it.clearance,
+        );
+        state.memory.has_own_clearance = profile.is_none();
+        state.step.gait = Gait {
+            speed: agent.speed(
+                position,
+                profile,
+                body.filter(|_| drive == Drive::Velocity),
+                &mut state.memory,
+                &grid,
+            ),
+            acceleration: agent.follower.acceleration.filter(|rate| rate.is_finite()),
+            turn_rate: agent.follower.turn_rate.filter(|rate| rate.is_finite()),
+            stopping_distance: agent.follower.stopping_distance,
+            wall_distance: agent.follower.wall_distance,
+            clearance,
+            sweeps: drive != Drive::Transform || body.is_some(),
+            is_solid: body.is_some_and(|it| it.is_dynamic || drive == Drive::Controller),
+            avoids: agent.avoidance.is_some(),
+        };
+        agent.steer(state, position, asker.as_deref(), &agents, &grid);
+        if agent.avoidance.is_none() {
+            state.walker.leave_crowd();
+        }
+        let wants_path = state.walker.take_call_for_path();
+        state.step.detour = Detour::NotSought;
+        if let Some(asker) = &mut asker {
+            let path = agent.path.as_ref().filter(|_| agent.guide() == Guide::Path);
+            asker.heading_for = path.and_then(|path| path.points.get(state.walker.next).copied());
+            if wants_path {
+                asker.ticket.raise(Cause::Strayed);
             }
-            let wants_path = state.walker.take_call_for_path();
-            state.step.detour = Detour::NotSought;
-            if let Some(asker) = &mut asker {
-                let path = agent.path.as_ref().filter(|_| agent.guide() == Guide::Path);
-                asker.heading_for =
-                    path.and_then(|path| path.points.get(state.walker.next).copied());
-                if wants_path {
-                    asker.ticket.raise(Cause::Strayed);
-                }
-                if agent.follower.paused
-                    || agent.avoidance.is_none()
-                    || matches!(state.walker.state, State::Holding(_))
-                {
-                    asker.goes_round = 0;
-                }
-                let can_ask = path.is_some() && agent.orders.order().is_some_and(|it| !it.is_chase);
-                if can_ask {
-                    state.step.detour = detour_of(asker);
-                }
+            if agent.follower.paused
+                || agent.avoidance.is_none()
+                || matches!(state.walker.state, State::Holding(_))
+            {
+                asker.goes_round = 0;
             }
-        });
+            if asker.goes_round != 0
+                && path.is_some()
+                && agent.orders.order().is_some_and(|it| !it.is_chase)
+            {
+                state.step.detour = detour_of(asker);
+            }
+        }
+    });
 }
 
 fn detour_of(asker: &Asker) -> Detour {
     let has_failed = |record: &Record| record.question.detour.is_some() && !record.is_detour;
-    match asker.goes_round {
-        0 => Detour::NotSought,
-        _ if asker.record().is_some_and(has_failed) => Detour::NotFound,
-        _ => Detour::Taken,
+    match asker.record().is_some_and(has_failed) {
+        true => Detour::NotFound,
+        false => Detour::Taken,
     }
 }
 
@@ -124,7 +125,7 @@ impl AgentItem<'_, '_> {
         match (&self.waypoints, &self.field, &self.path) {
             (Some(_), ..) => Guide::Waypoints,
             (_, Some(_), _) => Guide::Field,
-            (.., Some(_)) => Guide::Path,
+            (.., Some(path)) if !matches!(path.status(), PathStatus::Failed(_)) => Guide::Path,
             _ => Guide::None,
         }
     }
@@ -153,11 +154,13 @@ impl AgentItem<'_, '_> {
         if state.memory.has_own_clearance && state.walker.has_course() && !is_changed {
             return state.step.gait.clearance;
         }
-        let given = self
-            .avoidance
-            .as_ref()
-            .and_then(|avoidance| avoidance.radius);
-        let options = PathOptions::from(agents.radius(self.entity, given, grid.layout()));
+        let given = self.orders.order().and_then(|order| order.request.radius);
+        let own =
+            Some(agents.radius(self.entity, given, grid.layout())).filter(|&radius| radius > 0.);
+        let options = PathOptions::from(
+            own.or(self.avoidance.as_ref().and_then(|it| it.radius))
+                .unwrap_or(0.),
+        );
         (options.profile(grid)).map_or(default(), |profile| profile.clearance)
     }
 
@@ -224,7 +227,7 @@ impl AgentItem<'_, '_> {
         } = state;
         let (guide, gait, map) = (self.guide(), &step.gait, grid.map());
         if std::mem::replace(&mut memory.guide, guide) != guide {
-            *walker = Walker::default();
+            (*walker, memory.order) = (Walker::default(), None);
         }
         let dated = match (&self.waypoints, &self.field, &self.path) {
             (Some(given), ..) => courses::of_waypoints(given),
@@ -232,7 +235,7 @@ impl AgentItem<'_, '_> {
                 let distance = gait.speed * step.seconds + gait.stopping_distance;
                 courses::of_field(field, (position, distance), grid, &mut memory.stretch)
             }
-            (.., Some(path)) => courses::of_path(path),
+            (.., Some(path)) if guide == Guide::Path => courses::of_path(path),
             _ => (memory.way_out.course(position, &gait.clearance, grid))
                 .filter(|_| !self.is_obstacle(agents, grid)),
         };

@@ -143,8 +143,13 @@ impl Agents<'_, '_> {
                 target.extend(self.shapes.place(&lineage).and_then(Result::ok));
                 target.extend(self.limb_shapes(other));
                 // Two that avoid each other get no nearer than this, so it has to be near enough.
-                if let Ok([own, theirs]) = self.avoidances.get_many([entity, other]) {
-                    let body = self.radius(other, None, layout) * f32::from(!target.is_empty());
+                if let Ok([own, theirs]) = self.avoidances.get_many([entity, other])
+                    && own.avoids(theirs)
+                {
+                    let body = target
+                        .iter()
+                        .filter_map(|it| it.depth_at(goal, layout))
+                        .fold(0., f32::max);
                     let room = |given: Option<f32>| given.filter(|it| it.is_finite());
                     let span = room(own.radius).unwrap_or(radius)
                         + room(theirs.radius).unwrap_or_else(|| self.path_radius(other, layout));

@@ -5,9 +5,9 @@ use bevy::ecs::system::NonSendMarker;
 use bevy::prelude::*;
 
 use super::Asker;
-use super::parallel::in_parallel;
 use crate::planning::{Watchlist, find_cuts, shares};
 use crate::plugin::grids::{NavGrid, NavPath, PathStatus, Token};
+use crate::plugin::parallel::in_parallel;
 use crate::plugin::triggers::OnDiscard;
 
 /// Where the solved paths run, and the grid that they were solved on.

@@ -5,11 +5,11 @@ use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
 use super::cuts::Watched;
-use super::parallel::in_parallel;
 use super::{Agents, Asker, Chase, Orders, PathTarget, PathfindingSettings};
 use crate::planning::{Budget, Question, Queue, Record, Report};
 use crate::plugin::clock::Clock;
 use crate::plugin::grids::{Host, NavGrid, NavPath, PathError, PathStatus, PathfindingStats};
+use crate::plugin::parallel::in_parallel;
 
 type Askers<'w, 's> = Query<'w, 's, (Orders, &'static mut Asker, &'static mut NavPath)>;
 

@@ -8,7 +8,7 @@ use bevy_rapier2d::prelude::Collider;
 
 use super::field::{EDGE, Field, RADIUS, ranks, to};
 use super::stage::steps;
-use crate::support::app::{TestApp, at};
+use crate::support::app::{TestApp, at, end_of};
 use crate::support::judge::clearance;
 
 #[test]
@@ -61,16 +61,13 @@ fn a_turn_rate_rounds_corners_and_touches_no_wall() {
         field.until(20., |it| it.have_arrived(&[agent]));
         field.assert_at(agent, vec2(150., 0.));
         field.assert_clear(field.trail(agent), RADIUS);
-        let headings: Vec<Vec2> = field
-            .trail(agent)
-            .windows(2)
-            .filter_map(|it| (it[1] - it[0]).try_normalize())
-            .collect();
-        let sharp = headings
-            .windows(2)
-            .filter(|it| it[0].angle_to(it[1]).abs() * 60. > 1.1 * rate + 0.2);
-        // Only a wall that the widest arc meets turns it faster.
-        assert!(sharp.count() <= if rate < 2. { 2 } else { 0 }, "at {rate}");
+        for points in field.trail(agent).windows(3) {
+            let [before, after] = [0, 1].map(|it| points[it + 1] - points[it]);
+            let is_sharp =
+                before.perp_dot(after).atan2(before.dot(after)).abs() * 60. > 1.1 * rate + 0.2;
+            let slides = clearance(&field.walls, points[1], points[2]) < RADIUS + 0.2;
+            assert!(!is_sharp || slides, "{points:?} with a rate of {rate}");
+        }
     }
 }
 
@@ -174,4 +171,40 @@ fn a_group_that_is_sent_to_a_wall_stays_on_one_side() {
             .iter()
             .all(|&it| field.position(it).x < 0. && field.position(it).length() < 130.)
     );
+}
+
+#[test]
+fn a_group_keeps_its_spacing_in_a_line_and_with_a_straggler() {
+    let mut field = Field::new();
+    let starts = [ranks(20, 20, vec2(-250., 0.), 20.), vec![vec2(-900., 900.)]].concat();
+    let group = field.units(starts, to);
+    field.frame();
+    field
+        .app
+        .world_mut()
+        .commands()
+        .move_group(group.clone(), vec2(250., 0.));
+    field.frame();
+    let places: Vec<Vec2> = group.iter().map(|&it| end_of(field.app.path(it))).collect();
+    assert!(
+        steps(&places[..20])
+            .iter()
+            .all(|gap| (gap - 20.).abs() < 0.1),
+        "{places:?}"
+    );
+    assert!(places[20].distance(vec2(250., 0.)) < 300.);
+}
+
+#[test]
+fn a_follower_arrives_in_a_steady_current() {
+    let mut field = Field::new();
+    let agent = field.unit(
+        Vec2::ZERO,
+        (
+            to(vec2(100., 0.)),
+            PathFollower::new(200.),
+            OutsideVelocity(vec2(0., 60.)),
+        ),
+    );
+    field.until(1., |it| it.arrivals(agent) == [None]);
 }

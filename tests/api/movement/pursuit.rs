@@ -155,3 +155,27 @@ fn archers_move_up_until_all_are_in_range() {
         );
     }
 }
+
+#[test]
+fn a_soldier_whose_target_is_gone_still_takes_up_room() {
+    let mut field = Field::new();
+    let target = field.stander(vec2(60., 0.), RADIUS);
+    let soldier = field.unit(Vec2::ZERO, attack(target, 20.));
+    field.rest(1.);
+    field.app.edit(target).despawn();
+    let post = field.position(soldier);
+    field.cuboid(post, 20., 20.);
+    field.rest(1.);
+    field.assert_clear(&[field.position(soldier)], RADIUS);
+}
+
+#[test]
+fn a_square_target_that_is_avoided_can_be_touched() {
+    let mut field = Field::new();
+    let target = field.track(
+        Vec2::ZERO,
+        (Collider::cuboid(16., 16.), Avoidance::default()),
+    );
+    let soldier = field.unit(vec2(-100., 0.), attack(target, 0.));
+    field.until(2., |it| it.arrivals(soldier) == [None]);
+}

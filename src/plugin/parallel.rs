@@ -29,3 +29,20 @@ pub fn in_parallel<J: Sync, R: Send + 'static>(
     });
     shares.into_iter().flatten().collect()
 }
+
+/// The same for many small jobs that own their data, such as a query's items. Bevy's `par_iter` leaves
+/// the main thread out, so on two cores it is not parallel.
+pub fn each_in_parallel<J: Send>(mut jobs: impl Iterator<Item = J>, work: impl Fn(J) + Sync) {
+    const BATCH: usize = 256;
+    if jobs.size_hint().0 <= BATCH {
+        return jobs.for_each(work);
+    }
+    let work = &work;
+    ComputeTaskPool::get_or_init(TaskPool::default).scope(|scope| {
+        while let batch = jobs.by_ref().take(BATCH).collect::<Vec<J>>()
+            && !batch.is_empty()
+        {
+            scope.spawn(async move { batch.into_iter().for_each(work) });
+        }
+    });
+}
