@@ -37,7 +37,7 @@ impl Backend for Avian {
             JudgedShape::Cuboid(it) => Rectangle::from_size(2. * it.half_extents).into(),
             JudgedShape::Segment(line) => Collider::segment(line.a, line.b),
             JudgedShape::Triangle(it) => Collider::triangle(it.a, it.b, it.c),
-            JudgedShape::ConvexPolygon(it) => Collider::convex_hull(it.points().to_vec()).unwrap(),
+            JudgedShape::ConvexPolygon(it) => SharedShape::convex_hull(it.points()).unwrap().into(),
             JudgedShape::Capsule(it) => {
                 Collider::capsule_endpoints(it.radius, it.segment.a, it.segment.b)
             }
@@ -80,7 +80,10 @@ pub fn every_shape(size: f32) -> Vec<(&'static str, Collider)> {
             SharedShape::round_triangle(a, b, c, border).into(),
         ),
         ("polyline", Collider::polyline(vec![a, b, c, d], None)),
-        ("convex", Collider::convex_hull(vec![a, b, c, d]).unwrap()),
+        (
+            "convex",
+            SharedShape::convex_hull(&[a, b, c, d]).unwrap().into(),
+        ),
         ("round convex", round_hull.into()),
         (
             "trimesh",
