@@ -77,6 +77,8 @@ fn a_mended_collider_blocks_before_rapier_has_scaled_it_again() {
     app.run_frames(3);
     app.world_mut().resource_mut::<Time<Virtual>>().pause();
     app.transform_mut(wall).scale = Vec3::ONE;
+    // `bevy_rapier2d` 0.37 disables a collider that is not finite.
+    app.edit(wall).remove::<ColliderDisabled>();
     app.update();
     assert!(app.is_blocked(0., 0.));
     assert_eq!(reports(warnings()), [(wall, ObstacleError::InvalidPose)]);
