@@ -45,10 +45,16 @@ pub fn places(agents: &[(Vec2, Clearance)], goal: Vec2, world: &dyn Surroundings
             let place = goal + offset * share;
             world.contains(place) && world.is_clear(goal, place, clearance)
         };
-        let (mut open, mut shut) = (if is_open(1.) { 1. } else { 0_f32 }, 1.);
+        if is_open(1.) {
+            return goal + offset;
+        }
+        let (mut open, mut shut) = (0_f32, 1.);
         for _ in 0..HALVINGS {
             let half = open.midpoint(shut);
-            *(if is_open(half) { &mut open } else { &mut shut }) = half;
+            match is_open(half) {
+                true => open = half,
+                false => shut = half,
+            }
         }
         goal + offset * open
     };

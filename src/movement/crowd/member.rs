@@ -49,6 +49,12 @@ pub struct Manners {
     pub priority: i8,
 }
 
+impl Manners {
+    pub fn avoids(self, other: Self) -> bool {
+        self.avoided & other.group != 0
+    }
+}
+
 /// What has come of an agent's search for a way round those that stand.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Detour {
@@ -197,7 +203,7 @@ impl Member {
     }
 
     pub fn avoids(&self, other: &Self) -> bool {
-        self.manners.avoided & other.manners.group != 0
+        self.manners.avoids(other.manners)
     }
 
     /// The step that others expect of it. Going by intentions keeps two from dodging to and fro.

@@ -1,6 +1,5 @@
 //! The component that makes agents avoid each other.
 
-use crate::plugin::parallel::in_parallel;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::NonSendMarker;
@@ -10,6 +9,7 @@ use super::{FollowerState, PathFollower};
 use crate::movement::crowd::{Detour, MOMENT, Manners, Member, avoid, standers};
 use crate::planning::Cause;
 use crate::plugin::grids::NavGrid;
+use crate::plugin::parallel::in_parallel;
 use crate::plugin::physics::{AsShape, NavShape};
 use crate::plugin::requests::{Agents, Asker, PathTarget};
 
@@ -83,7 +83,7 @@ impl Avoidance {
     pub(crate) fn avoids(&self, other: &Self) -> bool {
         self.manners()
             .zip(other.manners())
-            .is_some_and(|(own, theirs)| own.avoided & theirs.group != 0)
+            .is_some_and(|(own, theirs)| own.avoids(theirs))
     }
 
     fn manners(&self) -> Option<Manners> {

@@ -1,6 +1,5 @@
 //! Gives each follower's [`Walker`] its course and its position, and has it plan a step.
 
-use crate::plugin::parallel::each_in_parallel;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::NonSendMarker;
 use bevy::math::Affine2;
@@ -17,6 +16,7 @@ use crate::movement::{Course, Gait, Quarry, State, Walker};
 use crate::planning::{Cause, Record};
 use crate::plugin::grids::{NavGrid, NavPath, PathOptions, PathStatus};
 use crate::plugin::hierarchy::{Hierarchy, Source};
+use crate::plugin::parallel::each_in_parallel;
 use crate::plugin::physics::{Body, Engines};
 use crate::plugin::requests::{Agents, Asker, Orders, PathTarget};
 
@@ -56,10 +56,11 @@ pub fn steer(
         state.step.seconds = body.map_or(frame, |it| it.seconds * f32::from(is_stepping));
         (state.step.drive, state.step.parent) = (drive, parent);
 
+        let guide = agent.guide();
         let record = asker
             .as_deref()
             .and_then(Asker::record)
-            .filter(|_| agent.guide() != Guide::Field);
+            .filter(|_| guide != Guide::Field);
         let field = agent.field.as_ref().map(|it| it.0.profile());
         let profile = record.map(|it| &it.question.profile).or(field);
         let clearance = profile.map_or_else(
@@ -84,14 +85,14 @@ pub fn steer(
             is_solid: body.is_some_and(|it| it.is_dynamic || drive == Drive::Controller),
             avoids: agent.avoidance.is_some(),
         };
-        agent.steer(state, position, asker.as_deref(), &agents, &grid);
+        agent.steer(state, guide, position, asker.as_deref(), &agents, &grid);
         if agent.avoidance.is_none() {
             state.walker.leave_crowd();
         }
         let wants_path = state.walker.take_call_for_path();
         state.step.detour = Detour::NotSought;
         if let Some(asker) = &mut asker {
-            let path = agent.path.as_ref().filter(|_| agent.guide() == Guide::Path);
+            let path = agent.path.as_ref().filter(|_| guide == Guide::Path);
             asker.heading_for = path.and_then(|path| path.points.get(state.walker.next).copied());
             if wants_path {
                 asker.ticket.raise(Cause::Strayed);
@@ -178,11 +179,11 @@ impl AgentItem<'_, '_> {
             .speed
             .min(self.march.map_or(f32::INFINITY, |it| it.pace));
         if self.follower.slowed_by_terrain {
-            let plain = PathOptions::default().profile(grid).ok();
-            let cost = grid.world_to_cell(position).zip(profile.or(plain.as_ref()));
-            speed /= cost
-                .and_then(|(cell, profile)| grid.cost_for(cell, profile))
-                .unwrap_or(1.);
+            let cost = |cell: IVec2| match profile {
+                Some(profile) => grid.cost_for(cell, profile),
+                None => grid.cost(cell, PathOptions::default()),
+            };
+            speed /= grid.world_to_cell(position).and_then(cost).unwrap_or(1.);
         }
         match body
             .and_then(|it| it.top_speed)
@@ -214,6 +215,7 @@ impl AgentItem<'_, '_> {
     fn steer(
         &self,
         state: &mut FollowerState,
+        guide: Guide,
         position: Vec2,
         asker: Option<&Asker>,
         agents: &Agents,
@@ -225,7 +227,7 @@ impl AgentItem<'_, '_> {
             step,
             ..
         } = state;
-        let (guide, gait, map) = (self.guide(), &step.gait, grid.map());
+        let (gait, map) = (&step.gait, grid.map());
         if std::mem::replace(&mut memory.guide, guide) != guide {
             (*walker, memory.order) = (Walker::default(), None);
         }
