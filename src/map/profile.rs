@@ -22,6 +22,7 @@ pub enum Neighbors {
 }
 
 /// The kinds from 32 are the map's own. That one is for obstacles whose kind is out of range.
+const POST: u8 = 47;
 const FIRST_STANDER: u8 = 48;
 
 /// A set of kinds of obstacle.
@@ -32,16 +33,18 @@ impl Kinds {
     /// The kind of wall tiles.
     pub const TILES: Self = Self(1);
 
-    /// The kinds of the agents that stand in others' way, one for each avoidance group.
-    pub const STANDERS: Self = Self(!0 << FIRST_STANDER);
+    /// The kinds of the agents that stand in others' way, one for each avoidance group, and one
+    /// more that those also have who will never make room.
+    pub const STANDERS: Self = Self(!0 << POST);
 
     pub fn of(kind: u8) -> Self {
         Self(1 << kind)
     }
 
-    /// The kind of a stander that is in the first of these groups.
-    pub fn stander(groups: u16) -> u8 {
-        FIRST_STANDER + (groups.trailing_zeros() as u8).min(15)
+    /// The kinds of a stander that is in the first of these groups.
+    pub fn of_stander(groups: u16, is_post: bool) -> impl Iterator<Item = u8> {
+        std::iter::once(FIRST_STANDER + (groups.trailing_zeros() as u8).min(15))
+            .chain(is_post.then_some(POST))
     }
 
     #[inline(always)]
@@ -149,11 +152,14 @@ impl Profile {
         })
     }
 
-    /// The same agent, going round the standers of some avoidance groups.
-    pub fn heeding(&self, groups: u16) -> Self {
-        let mut profile = self.clone();
-        profile.clearance.ignored.0 &= !(u64::from(groups) << FIRST_STANDER);
-        profile
+    /// The same agent going round the standers of some avoidance groups, and then round only those
+    /// who will never make room.
+    pub fn detours(&self, groups: u16) -> [Self; 2] {
+        [u64::from(groups) << FIRST_STANDER, 1 << POST].map(|heeded| {
+            let mut profile = self.clone();
+            profile.clearance.ignored.0 &= !heeded;
+            profile
+        })
     }
 
     /// The agent's own weight for each kind of terrain, or 0. Empty if it has none.

@@ -63,12 +63,7 @@ impl Map {
     }
 
     /// Adds an agent of some avoidance groups that stands in the way of others.
-    pub fn insert_stander(
-        &mut self,
-        placed: Placed,
-        groups: u16,
-    ) -> Result<ShapeKey, ObstacleError> {
-        let kind = Kinds::stander(groups);
+    pub fn insert_stander(&mut self, placed: Placed, kind: u8) -> Result<ShapeKey, ObstacleError> {
         let key = self.insert(placed, Role::Obstacle { kind }, false)?;
         self.set_motion(key, Some(Motion::never_resting()));
         Ok(key)

@@ -23,6 +23,10 @@ pub struct Gait {
 }
 
 impl Gait {
+    pub fn can_move(&self) -> bool {
+        self.speed > 0. && self.acceleration != Some(0.)
+    }
+
     /// How near to a point counts as on it, for a body that physics never places exactly.
     pub fn tolerance(&self, world: &dyn Surroundings) -> f32 {
         0.05 * (world.cell_size() + self.clearance.radius)

@@ -18,6 +18,8 @@ const STRAY_INTERVAL: f32 = 0.25;
 const FACING: f32 = 0.3;
 /// Within this many radii of its goal, an agent that is jostled makes its way there without turning.
 const SHUFFLE: f32 = 5.;
+/// How often an agent comes to rest at one goal before it minds being moved.
+const RESTLESS: u8 = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum State {
@@ -89,7 +91,9 @@ pub struct Walker {
     /// How much of its course was left when it last had to wait.
     waited_at: Option<f32>,
     /// How far an outside velocity carried it in its last step.
-    pub carried: f32,
+    carried: f32,
+    /// The outside speed that it arrived in, and so stands firm against.
+    footing: f32,
     wants_path: bool,
     arrival: Option<Arrival>,
     is_arrival_new: bool,
@@ -126,6 +130,15 @@ impl Walker {
     pub fn is_home(&self, leeway: f32) -> bool {
         self.arrival
             .is_some_and(|it| self.remaining <= it.rest + leeway * (1. + f32::from(it.rests) / 8.))
+    }
+
+    pub fn has_reached_goal(&self) -> bool {
+        self.arrival.is_some_and(|it| !it.is_crowded)
+    }
+
+    /// Whether it keeps losing its place, and has to go back.
+    pub fn is_restless(&self) -> bool {
+        self.arrival.is_some_and(|it| it.rests > RESTLESS)
     }
 
     pub fn has_course(&self) -> bool {
@@ -185,15 +198,19 @@ impl Walker {
             return;
         };
         let is_crowded = state == State::Waiting;
-        // One that was kept out of range has to say when it gets there after all.
-        let is_news = |old: Arrival| old.is_crowded && !is_crowded && self.depth.is_some();
+        // One that was kept out has to say when it gets there after all. Among those who have arrived,
+        // that is only jostling.
+        let is_news = |old: Arrival| match self.depth {
+            Some(_) => old.is_crowded != is_crowded,
+            None => old.is_crowded && !is_crowded && !self.outlook.has_rival,
+        };
         if self.arrival.is_none_or(is_news) {
             (self.arrival, self.is_arrival_new) = (
                 Some(Arrival {
                     aim,
                     is_crowded,
                     rest: 0.,
-                    rests: 0,
+                    rests: self.arrival.map_or(0, |old| old.rests),
                 }),
                 true,
             );
@@ -223,7 +240,7 @@ impl Walker {
                 (self.state, self.stall.drag) = (State::Walking, 0.)
             }
         }
-        if verdict == Verdict::TryAgain || verdict == Verdict::GoOn && self.has_arrived() {
+        if self.state == State::Walking && self.has_arrived() {
             self.stall = Stall::default();
         }
     }
@@ -244,6 +261,18 @@ impl Walker {
     fn call_for_path(&mut self) {
         if self.stray_wait <= 0. {
             (self.wants_path, self.stray_wait) = (true, STRAY_INTERVAL);
+        }
+    }
+
+    /// Adds an outside velocity to the step.
+    pub fn carry(&mut self, velocity: Vec2, gait: &Gait, world: &dyn Surroundings, seconds: f32) {
+        let (strength, is_there) = (velocity.length(), self.is_there() && !self.is_moving());
+        self.footing = strength.min(if is_there { self.footing } else { gait.speed });
+        let shift =
+            velocity.clamp_length_max(strength - self.footing * f32::from(is_there)) * seconds;
+        self.carried = strength * seconds;
+        if shift != Vec2::ZERO {
+            self.target += world.slide(self.target, shift, &gait.clearance);
         }
     }
 
@@ -279,17 +308,30 @@ impl Walker {
             .map_or(0., |it| it.at.distance(it.goal.spot.exact));
         let is_last = course.after(place.next).is_none();
         let is_near = self.remaining < gait.slack(world) + shift;
+        // The first opening between standers is nearer to them than the cell that the path leads to.
+        let opening = course
+            .detour
+            .filter(|_| self.remaining < SHUFFLE * gait.clearance.radius && self.depth.is_some());
         // The region matters only near the end, or once the path no longer leads to it.
         let quarry = course.quarry.filter(|_| {
             is_near
                 || self.is_there() && self.state != State::Waiting
+                || opening.is_some()
                 || is_last && shift > 0.
                 || self.stall.drag > 0.1
         });
         let approach = quarry.map(|it| world.approach(position, it, &gait.clearance));
-        let homing = approach
-            .filter(|_| (is_last || is_near) && (shift > 0. || self.tracker.is_moving(gait)));
-        let homing = homing.and_then(|it| self.tracker.home(it, position, gait, world, seconds));
+        let is_chasing = (is_last || is_near) && (shift > 0. || self.tracker.is_moving(gait));
+        let homing = approach.and_then(|approach| {
+            let clearance = if is_chasing { gait.clearance } else { opening? };
+            self.tracker.home(
+                approach,
+                position,
+                &Gait { clearance, ..*gait },
+                world,
+                seconds,
+            )
+        });
         if let Some(homing) = &homing {
             self.remaining = homing.distance.max(0.);
             self.toward = position + homing.toward * self.remaining.max(gait.tolerance(world));
@@ -302,7 +344,7 @@ impl Walker {
             .map(|zone| (zone.range - zone.touch) as f32 * world.cell_size());
 
         self.review(course, approach, homing.as_ref(), position, gait, world);
-        self.carried = 0.;
+        self.footing *= f32::from(std::mem::take(&mut self.carried) > 0.);
         let held = approach.filter(|it| {
             matches!(self.state, State::Holding(_)) && it.depth > gait.clearance.radius
         });
@@ -329,9 +371,7 @@ impl Walker {
         } else {
             1.
         };
-        let is_shuffling =
-            gait.avoids && homing.is_none() && self.remaining < SHUFFLE * gait.clearance.radius;
-        if is_shuffling && (self.has_arrived() || self.stall.drag > 0.05) {
+        if homing.is_none() && self.is_shuffling(gait) {
             return;
         }
         let onward =
@@ -341,6 +381,12 @@ impl Walker {
             .normalize_or(self.facing)
             .lerp(onward, self.stall.drag * onward.length());
         self.facing = self.facing.lerp(way, share);
+    }
+
+    fn is_shuffling(&self, gait: &Gait) -> bool {
+        gait.avoids
+            && self.remaining < SHUFFLE * gait.clearance.radius
+            && (self.has_arrived() || self.stall.drag > 0.05)
     }
 
     fn note_progress(
@@ -353,15 +399,17 @@ impl Walker {
         (self.stray_wait, self.look_wait) = (self.stray_wait - seconds, self.look_wait - seconds);
         match self.state {
             State::Waiting => self.stall.seconds += seconds,
-            // Its course leads nowhere, as where a field runs into a new wall.
-            State::Walking if self.intended == Vec2::ZERO && self.speed > 0. => {
+            // It has no speed, or its course leads nowhere, as where a field runs into a new wall.
+            State::Walking
+                if self.intended == Vec2::ZERO && (self.speed > 0. || !gait.can_move()) =>
+            {
                 self.stall.seconds += seconds
             }
             _ => {
                 let gained = self.position.distance(self.toward) - position.distance(self.toward);
-                let limit = gait.slack(world).min(self.speed / 4.);
+                let limit = gait.slack(world).min(gait.speed / 4.);
                 self.stall
-                    .record(self.intended.length(), gained, limit, seconds);
+                    .record(position, self.intended.length(), gained, limit, seconds);
             }
         }
     }
@@ -383,6 +431,9 @@ impl Walker {
             && (self.remaining == 0.
                 || self.remaining <= tolerance + self.carried
                     && (self.is_landing || self.stall.seconds > 0.));
+        // Physics may keep a solid body just short of a range that touches its target.
+        let give = tolerance * f32::from(gait.is_solid);
+        let is_short = |it: Approach| it.gap > give && gait.stopping_distance == 0.;
         let is_fleeing = homing.is_some_and(|it| it.flight.is_some());
 
         if let Some(arrival) = self.arrival.as_mut().filter(|_| !course.is_pending) {
@@ -392,6 +443,9 @@ impl Walker {
                 tolerance
             };
             if is_in_reach || self.remaining <= tolerance {
+                if arrival.aim.differs(course.aim, tolerance) {
+                    arrival.rests = 0;
+                }
                 arrival.aim = course.aim;
             } else if arrival.aim.differs(course.aim, leeway) && self.remaining > leeway {
                 self.restart();
@@ -401,7 +455,7 @@ impl Walker {
             let is_shoved = self.remaining > rest + slack && !is_in_reach;
             let has_lost_reach = has_range
                 && gait.stopping_distance == 0.
-                && approach.is_none_or(|it| !it.is_in_reach && (it.gap > tolerance || it.gap < 0.));
+                && approach.is_none_or(|it| !it.is_in_reach && (is_short(it) || it.gap < 0.));
             if is_shoved || has_lost_reach || is_fleeing {
                 self.wants_path |= homing.is_none();
                 // To come back after being shoved aside in a crowd is no new arrival.
@@ -413,9 +467,10 @@ impl Walker {
             }
         }
 
-        let is_hidden = has_range && approach.is_some_and(|it| it.gap < 0. && !it.is_in_reach);
+        let is_kept_out =
+            has_range && approach.is_some_and(|it| it.gap < 0. && !it.is_in_reach || is_short(it));
         if is_in_reach && self.state != State::Escaping
-            || is_at_end && !is_hidden && !(is_fleeing && has_range)
+            || is_at_end && !is_kept_out && !(is_fleeing && has_range)
         {
             self.state = State::Idle;
             self.wants_path |= self.aim.is_none() && !course.is_pending;

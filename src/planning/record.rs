@@ -33,13 +33,17 @@ pub struct Question {
     pub reach: Option<Reach>,
     /// The shapes that the reach is measured to, in place of `goal`.
     pub target: Vec<Placed>,
-    /// The same agent, going round those that stand in its way. It takes such a way if there is one.
-    pub detour: Option<Profile>,
+    /// The same agent, going round those that stand in its way. It takes the first that has a way.
+    pub detours: Vec<Profile>,
 }
 
 impl Question {
     pub fn planner<'a>(&'a self, atlas: &'a Atlas) -> Planner<'a> {
         Planner::new(atlas, &self.profile, self.style == Style::Smoothed)
+    }
+
+    fn profile_of(&self, detour: Option<usize>) -> &Profile {
+        detour.map_or(&self.profile, |index| &self.detours[index])
     }
 
     /// Where a pursuer's next line starts: at the end of the step that it is in the middle of.
@@ -60,8 +64,8 @@ pub struct Record {
     /// The part of the path that is still clear, once it has been cut.
     pub remnant: Option<Path>,
     pub goal: Goal,
-    /// Whether the path was found for the question's `detour`.
-    pub is_detour: bool,
+    /// Which of the question's detours the path was found for.
+    pub detour: Option<usize>,
     setbacks: Setbacks,
     revision: u64,
     /// The revision at which a path that falls short was last found to have no way on.
@@ -73,17 +77,11 @@ impl Record {
     pub fn solve(question: Question, earlier: Option<&Self>, atlas: &Atlas) -> (Self, Effort) {
         let (planner, map) = (question.planner(atlas), &atlas.map);
         let goal = planner.goal(question.goal, question.reach, &question.target);
-        let detour = (question.detour.as_ref()).map(|it| {
-            (
-                it,
-                Planner::new(atlas, it, question.style == Style::Smoothed),
-            )
-        });
-        let detour = detour.filter(|(_, planner)| planner.is_connected(question.start.at, &goal));
-        let (is_detour, (profile, planner)) = (
-            detour.is_some(),
-            detour.unwrap_or((&question.profile, planner)),
-        );
+        let planner_for = |profile| Planner::new(atlas, profile, question.style == Style::Smoothed);
+        let detour = (question.detours.iter())
+            .position(|it| planner_for(it).is_connected(question.start.at, &goal));
+        let profile = question.profile_of(detour);
+        let planner = detour.map_or(planner, |_| planner_for(profile));
         let outcome = match question.style {
             Style::Chase { heading_for } => planner.pursue(
                 question.start,
@@ -106,7 +104,7 @@ impl Record {
             is_in_sight,
             remnant: None,
             goal,
-            is_detour,
+            detour,
             setbacks: setbacks.unwrap_or_default(),
             revision: map.changes.revision,
             looked_at: map.changes.revision,
@@ -116,8 +114,12 @@ impl Record {
 
     /// The agent that the path is clear for.
     pub fn profile(&self) -> &Profile {
-        let detour = self.question.detour.as_ref().filter(|_| self.is_detour);
-        detour.unwrap_or(&self.question.profile)
+        self.question.profile_of(self.detour)
+    }
+
+    /// Whether it was to go round all who stand, and could not.
+    pub fn is_shut_in(&self) -> bool {
+        !self.question.detours.is_empty() && self.detour != Some(0)
     }
 
     /// Whether the path falls short, and ground has been freed since that was last looked into.
@@ -192,11 +194,8 @@ impl Record {
     /// Whether the map has changed in a way that could give a better answer.
     fn may_improve(&self, map: &Map) -> bool {
         let (question, layout) = (&self.question, map.layout());
-        let is_plain_walk = |path: &&Path| {
-            path.shortfall.is_none()
-                && !path.escapes()
-                && self.is_detour == question.detour.is_some()
-        };
+        let is_plain_walk =
+            |path: &&Path| path.shortfall.is_none() && !path.escapes() && !self.is_shut_in();
         let Some(path) = self.answer.as_ref().ok().filter(is_plain_walk) else {
             return map.changes.revision != self.revision;
         };

@@ -1,6 +1,7 @@
 //! A distance field from exact points, and the way down it from between cell centres.
 
 use bevy::math::{DVec2, IVec2};
+use smallvec::SmallVec;
 
 use super::{Goal, Planner};
 use crate::geometry::center;
@@ -12,6 +13,8 @@ const FEW_SOURCES: usize = 8;
 const DIRECT: f64 = std::f64::consts::SQRT_2;
 /// How many cells ahead the end of a way is looked for.
 const FORESIGHT: usize = 64;
+/// How many cells ahead an agent tries to head for, in this order.
+const STRIDES: [usize; 2] = [12, 4];
 
 #[derive(Clone)]
 pub struct Flow {
@@ -27,8 +30,11 @@ fn row_order((cell, _): &(IVec2, DVec2)) -> (i32, i32) {
 impl Flow {
     /// The source that a cell leads to, or if that is far, a point on the way there.
     pub fn end_from(&self, cell: IVec2) -> Option<DVec2> {
-        let way = std::iter::successors(Some(cell), |&cell| self.field.next(cell));
-        self.after(way.take(FORESIGHT).last()?)
+        self.after(self.way(cell).take(FORESIGHT).last()?)
+    }
+
+    fn way(&self, cell: IVec2) -> impl Iterator<Item = IVec2> {
+        std::iter::successors(Some(cell), |&cell| self.field.next(cell))
     }
 
     /// The centre of the next cell, or at a source its exact position.
@@ -69,8 +75,22 @@ impl Planner<'_> {
     /// The point that an agent should head straight for, on its way to the nearest source.
     pub fn downstream(&self, flow: &Flow, at: DVec2) -> Option<DVec2> {
         let layout = self.caster.layout;
+        let is_open = |&next: &DVec2| layout.contains(at) && self.is_clear(at, next);
+        // Heading for the very next cell would zigzag from one of eight directions to another.
+        let further = |cell: IVec2| {
+            let way: SmallVec<[IVec2; STRIDES[0] + 1]> =
+                flow.way(cell).take(STRIDES[0] + 1).collect();
+            let mut ahead = STRIDES.iter().filter_map(|&stride| way.get(stride));
+            ahead.find_map(|&next| {
+                let saved = flow.field.cost(cell)? - flow.field.cost(next)?;
+                let is_cheap =
+                    || self.cost(&[center(cell), center(next)]) <= f64::from(saved) + 0.01;
+                Some(center(next)).filter(|next| is_open(next) && is_cheap())
+            })
+        };
         let onwards = |cell: IVec2| {
-            (flow.after(cell)).filter(|&next| layout.contains(at) && self.is_clear(at, next))
+            (self.smooth.then(|| further(cell)).flatten())
+                .or_else(|| flow.after(cell).filter(is_open))
         };
         let own = layout.cell_at(at);
         // Cutting straight across open ground keeps a crowd from falling into single file.

@@ -13,3 +13,4 @@ mod passing;
 mod pursuit;
 mod schedules;
 mod stage;
+mod steadiness;

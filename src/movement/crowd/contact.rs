@@ -2,18 +2,24 @@
 
 use bevy::math::Vec2;
 
-use super::member::Firmness;
-use super::{Member, Stride, TOUCHING};
+use super::member::{CORNERED, Firmness};
+use super::{KEEP_RIGHT, Member, Stance, Stride, TOUCHING};
 
 /// The overlap, as a share of their two radii, that two agents at rest put up with.
 const RESTING_OVERLAP: f32 = 0.03;
-/// The overlap, in the same measure, at which the one with the right of way stops pushing.
-const SQUEEZE: f32 = 0.1;
+/// The overlap, in the same measure, that no step may bring about.
+const SQUEEZE: f32 = 0.095;
+
+/// A stream is a queue behind one that loses more than this share of its steps.
+const QUEUING: f32 = 0.8;
+/// How much further to the side than ahead a walker pushes one that it passes.
+const SHOULDER: f32 = 2.;
 /// The share of an overlap that is undone by the one that gives way.
 const GIVE: f32 = 0.8;
-/// Two that have wedged each other for this many seconds begin to shrink, by this share a second
-/// and down to half their size, until they slip past.
-const PATIENCE: f32 = 6.;
+/// The seconds after which two that are wedged begin to shrink, until they slip past: if both walk,
+/// which gives each its turn at the right of way, and if one stands and has no room to give.
+const PATIENCE: [f32; 2] = [15., 4.];
+/// They shrink by this share a second, and down to half their size.
 const SHRINK: f32 = 0.1;
 
 pub struct Contact {
@@ -24,10 +30,14 @@ pub struct Contact {
     /// The distance at which they touch, and that below which they are pushed apart.
     span: f32,
     limit: f32,
-    /// The yielder's share of that push.
-    share: f32,
-    /// The overlap at which the leader stops pushing.
-    squeeze: f32,
+    /// The yielder's share of that push. With none, each undoes what it has done.
+    share: Option<f32>,
+    /// What is added to the direction of that push.
+    aside: Vec2,
+    /// The overlaps at which the yielder and the leader stop pushing.
+    squeezes: [f32; 2],
+    /// Whether the yielder stops altogether, since sliding has got neither anywhere.
+    is_deadlocked: bool,
 }
 
 impl Contact {
@@ -38,10 +48,7 @@ impl Contact {
         if first.position.distance_squared(second.position) > range * range {
             return None;
         }
-        let overdue = first.stalled.min(second.stalled) - PATIENCE;
-        if overdue > 0. && !first.goes_with(second) {
-            span *= (1. - overdue * SHRINK).max(0.5);
-        }
+
         let firmness = (first.firmness_to(second), second.firmness_to(first));
         let is_first_yielder = match (first.is_walking(), second.is_walking()) {
             _ if firmness.0 != firmness.1 => firmness.0 < firmness.1,
@@ -51,14 +58,37 @@ impl Contact {
             (false, false) => true,
         };
         let (yielder, leader) = if is_first_yielder { (a, b) } else { (b, a) };
+        let (behind, ahead) = (&members[yielder], &members[leader]);
+        let wedged = ahead.stalled.min(behind.stalled)
+            * f32::from(ahead.is_walking() && behind.is_walking());
+        let overdue = match ahead.is_walking() && !ahead.has_arrived && behind.is_settled() {
+            true if ahead.outlook.knows_of_opposition() => ahead.stalled - PATIENCE[0],
+            true => ahead.stalled - PATIENCE[1],
+            false => (wedged - PATIENCE[0]) * f32::from(!behind.goes_with(ahead)),
+        };
+        span *= (1. - overdue * SHRINK).clamp(0.5, 1.);
         let are_friends = first.manners.team == second.manners.team;
         let are_still = !first.is_walking() && !second.is_walking();
+        let offset = ahead.position - behind.position;
+        let has_first_claim =
+            ahead.remaining < span && ahead.is_walking() && behind.shares_aim(ahead);
+        let can_shove = !has_first_claim
+            && are_friends
+            && firmness.0 == firmness.1
+            && ahead.stance == Stance::Walking;
+        let is_stream = can_shove && behind.stance == Stance::Walking && behind.goes_with(ahead);
+        let flows = is_stream && ahead.drag < QUEUING;
+        // A push straight ahead would sweep the other along.
+        let passing = ahead.heading - behind.heading * f32::from(behind.is_walking());
+        let across = passing.normalize_or_zero().perp() * f32::from(can_shove && !is_stream);
         let share = match firmness.0 == firmness.1 {
-            false => 1.,
-            true if are_still || !are_friends => 0.5,
-            true => GIVE,
+            false => Some(1.),
+            true if !are_friends => None,
+            true if has_first_claim => Some(1.),
+            true if flows || are_still => Some(0.5),
+            true => Some(GIVE),
         };
-        let squeeze = match members[leader].avoids(&members[yielder]) {
+        let squeeze = match ahead.avoids(behind) {
             true if are_friends || firmness.0 != firmness.1 => SQUEEZE,
             true => 0.,
             false => f32::INFINITY,
@@ -66,11 +96,18 @@ impl Contact {
         Some(Self {
             yielder,
             leader,
-            offset: members[leader].position - members[yielder].position,
+            offset,
+            aside: across * SHOULDER.copysign(across.dot(offset) - KEEP_RIGHT * span),
             span,
-            limit: span * (1. - RESTING_OVERLAP * f32::from(are_still)),
-            squeeze,
+            limit: span
+                * (1.
+                    - RESTING_OVERLAP
+                        * f32::from(are_still && !first.is_shoved() && !second.is_shoved())),
+            squeezes: [SQUEEZE * f32::from(flows), squeeze],
             share,
+            is_deadlocked: wedged > CORNERED
+                && are_friends
+                && offset.length_squared() < span * span * (1. + TOUCHING),
         })
     }
 
@@ -86,21 +123,24 @@ impl Contact {
         self.offset + strides[self.leader].moved - strides[self.yielder].moved
     }
 
-    /// Takes from the yielder's step whatever would push the leader, and from the leader's whatever
-    /// would crush the yielder.
+    /// Each of the two, with the other and the direction to it.
+    fn sides(&self, toward: Vec2) -> [(usize, usize, Vec2); 2] {
+        [
+            (self.yielder, self.leader, toward),
+            (self.leader, self.yielder, -toward),
+        ]
+    }
+
+    /// Takes from each one's part of a step whatever would press too hard on the other.
     pub fn give_way(&self, strides: &mut [Stride], members: &[Member], parts: f32) {
+        if self.is_deadlocked {
+            (strides[self.yielder].part, strides[self.yielder].is_changed) = (Vec2::ZERO, true);
+        }
         let (toward, distance) = self.offset(strides).normalize_and_length();
-        for (own, other, toward, nearest) in [
-            (self.yielder, self.leader, toward, self.span),
-            (
-                self.leader,
-                self.yielder,
-                -toward,
-                self.span * (1. - self.squeeze),
-            ),
-        ] {
+        for ((own, other, toward), squeeze) in self.sides(toward).into_iter().zip(self.squeezes) {
+            let room = (distance - self.span * (1. - squeeze)).max(0.);
             let retreat = members[other].last_step.dot(toward).max(0.) / parts;
-            let excess = strides[own].part.dot(toward) - (distance - nearest).max(0.) - retreat;
+            let excess = strides[own].part.dot(toward) - room - retreat;
             if excess > 0. && members[own].is_walking() {
                 strides[own].part -= toward * excess;
                 strides[own].is_changed = true;
@@ -116,12 +156,38 @@ impl Contact {
         }
         // Agents on the very same spot each leave in a direction of their own.
         let own_way = || Vec2::from_angle(self.yielder as f32 * 2.4);
-        let push = offset.try_normalize().unwrap_or_else(own_way) * (self.span - offset.length());
-        for (index, share) in [(self.yielder, -self.share), (self.leader, 1. - self.share)] {
-            strides[index].moved += push * share;
-            strides[index].is_changed |= share != 0.;
-            strides[index].is_pushed = true;
-        }
+        let normal = offset.try_normalize().unwrap_or_else(own_way);
+        let way = normal + self.aside;
+        let push = way * ((self.span - offset.length()) / way.dot(normal).max(1.));
+        let share = self.share.unwrap_or_else(|| {
+            let [own, theirs] = self
+                .sides(normal)
+                .map(|(own, _, toward)| strides[own].moved.dot(toward).max(f32::EPSILON));
+            own / (own + theirs)
+        });
+        strides[self.yielder].push(push * -share);
+        strides[self.leader].push(push * (1. - share));
         true
+    }
+
+    /// If the two would crush each other, halves what each does to bring that about, and keeps only
+    /// a share of the rest. Two that are in a heap already are left to find their way out.
+    pub fn brake(&self, strides: &mut [Stride], members: &[Member], kept: f32) -> bool {
+        let (least, before) = (self.span * (1. - SQUEEZE), self.offset.length_squared());
+        if self.offset(strides).length_squared() >= before.min(least * least)
+            || before < (least * (1. - SQUEEZE)).powi(2)
+            || self.squeezes[1].is_infinite()
+        {
+            return false;
+        }
+        let mut has_braked = false;
+        for (own, _, toward) in self.sides(self.offset.normalize()) {
+            let (moved, closing) = (strides[own].moved, strides[own].moved.dot(toward));
+            if closing > 0. && members[own].stance != Stance::Fixed {
+                strides[own].push((moved - toward * closing / 2.) * kept - moved);
+                has_braked = true;
+            }
+        }
+        has_braked
     }
 }

@@ -18,9 +18,11 @@ const LARGER: f32 = 1.25;
 /// One that is shoved by this many radii makes its way back as firmly as it came.
 const DISPLACED: f32 = 2.5;
 /// The seconds after which one that is held up counts as having no other way.
-const CORNERED: f32 = 1.;
+pub const CORNERED: f32 = 1.;
 /// A range that is no deeper than this many radii has room for one rank only.
 const SHORT_RANGE: f32 = 4.;
+/// Within this many radii of its goal, an agent has no right of way, and is near enough if it is shut out.
+const ARRIVING: f32 = 8.;
 /// The seconds for which an agent must stand before others plan a way round it.
 pub const MOMENT: f32 = 0.1;
 
@@ -100,10 +102,14 @@ pub struct Member {
     /// The edge of the range that it stands in, which it is not shoved over.
     pub leash: Option<Wall>,
     pub has_arrived: bool,
+    /// Whether it got to the goal itself, and not just to the crowd round it.
+    pub has_claim: bool,
     /// The distance that it has yet to walk.
     pub remaining: f32,
     /// The seconds for which it has got nowhere.
     pub stalled: f32,
+    /// The share of its steps that it has lately lost.
+    pub drag: f32,
     /// Whether it has stood for a [`MOMENT`].
     pub has_stood: bool,
     pub detour: Detour,
@@ -128,10 +134,13 @@ pub fn rank(members: &mut [Member], seconds: f64) {
         *gatherings.entry(key(member)).or_default() += member.radius.powi(2) / PACKING;
     }
     for member in members.iter_mut().filter(|member| member.is_on_its_way()) {
-        member.favor = member.way().normalize_or_zero().dot(favored);
-        member.is_outside = !member.has_arrived
-            && (gatherings.get(&key(member)))
-                .is_some_and(|it| member.remaining > it.sqrt() + 2. * member.radius);
+        // Those who leave a place go before those who want it.
+        let is_arriving = member.remaining < ARRIVING * member.radius;
+        member.favor = member.way().normalize_or_zero().dot(favored) - 2. * f32::from(is_arriving);
+        let disc = gatherings
+            .get(&key(member))
+            .map_or(ARRIVING / 2. * member.radius, |it| it.sqrt());
+        member.is_outside = !member.has_arrived && member.remaining > disc + member.radius / 2.;
     }
 }
 
@@ -152,8 +161,10 @@ impl Member {
             is_pursuing: false,
             leash: None,
             has_arrived: false,
+            has_claim: false,
             remaining: 0.,
             stalled: 0.,
+            drag: 0.,
             has_stood: false,
             detour: Detour::NotSought,
             outlook: Outlook::default(),
@@ -164,7 +175,7 @@ impl Member {
 
     /// A walker that has planned a step of up to `max_step`.
     pub fn of(walker: &Walker, clearance: Clearance, radius: f32, max_step: f32) -> Self {
-        let is_hemmed_in = |depth: f32| depth <= SHORT_RANGE * radius;
+        let is_hemmed_in = |depth: f32| depth <= SHORT_RANGE * radius || walker.is_restless();
         let has_arrived = walker.is_home(DISPLACED * radius);
         Self {
             stance: match walker.state {
@@ -182,10 +193,12 @@ impl Member {
             aim: walker.aim.filter(|_| walker.state != State::Idle),
             has_range: walker.depth.is_some(),
             has_arrived,
+            has_claim: walker.has_reached_goal(),
             leash: walker.leash,
             outlook: walker.outlook,
             remaining: walker.remaining,
             stalled: walker.stall.seconds,
+            drag: walker.stall.drag,
             ..Self::fixed(walker.position, radius)
         }
     }
@@ -196,6 +209,17 @@ impl Member {
 
     pub fn is_on_its_way(&self) -> bool {
         self.is_walking() || self.stance == Stance::Waiting
+    }
+
+    /// Whether it was moved by more than a creep in its last step.
+    pub fn is_shoved(&self) -> bool {
+        self.last_step.length_squared() > (0.05 * self.max_step).powi(2)
+            && self.stance != Stance::Fixed
+    }
+
+    /// Whether it has nowhere to go, but perhaps back to its place.
+    pub fn is_settled(&self) -> bool {
+        self.has_arrived || !self.is_on_its_way()
     }
 
     fn way(&self) -> Vec2 {
@@ -214,12 +238,18 @@ impl Member {
         }
     }
 
+    pub fn is_cornered_by(&self, other: &Self) -> bool {
+        (self.detour == Detour::NotFound || self.stalled > CORNERED)
+            && self.is_on_its_way()
+            && !self.has_arrived
+            && !self.shares_aim(other)
+    }
+
     pub fn firmness_to(&self, other: &Self) -> Firmness {
         let is_friend = self.manners.team == other.manners.team;
-        // A friend that has no other way is let through.
-        let is_cornered = other.detour == Detour::NotFound || other.stalled > CORNERED;
+        // A friend that has no other way is let through, and so are those that it pushes ahead of it.
         let relents =
-            is_cornered && other.is_on_its_way() && !other.has_arrived && !other.shares_aim(self);
+            other.is_cornered_by(self) || self.outlook.is_in_the_way && other.is_settled();
         if self.stance == Stance::Fixed || !self.avoids(other) {
             Firmness::Immovable
         } else if self.is_after(other) && !other.is_after(self) && (is_friend || self.is_walking())
@@ -264,10 +294,12 @@ impl Member {
     pub fn joins(&self, other: &Self) -> bool {
         match other.stance {
             Stance::Walking => false,
-            Stance::Fixed => self.is_bound_for(other),
             _ => {
+                let is_shut_out =
+                    self.detour == Detour::NotFound && self.remaining < ARRIVING * self.radius;
                 other.has_arrived && self.shares_aim(other)
-                    || self.is_bound_for(other) && other.bars(self)
+                    || (self.is_bound_for(other) || is_shut_out)
+                        && (other.stance == Stance::Fixed || other.bars(self))
             }
         }
     }

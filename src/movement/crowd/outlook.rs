@@ -3,7 +3,7 @@
 use bevy::math::Vec2;
 use bevy::platform::collections::HashMap;
 
-use super::{Detour, Member, Stance};
+use super::{Detour, Member, Stance, TOUCHING};
 use crate::movement::Verdict;
 
 /// The free way, in radii, that is worth walking.
@@ -37,8 +37,14 @@ pub struct Outlook {
     pub needs_detour: bool,
     /// Whether it stands in a range, and one who is going elsewhere may need to shove it out.
     pub(super) is_passed: bool,
+    /// Whether one in sight has no other way.
+    pub(super) is_in_the_way: bool,
     /// Whether anyone in sight is under way.
     pub has_company: bool,
+    /// Whether it is under way and brushes against another.
+    pub(super) is_touching: bool,
+    /// Whether another in sight has got to its goal.
+    pub has_rival: bool,
     /// For how many radii of walking it has lately been pushed to and fro, while all round it stood.
     shakes: f32,
     /// How many that won't move it is up against.
@@ -48,10 +54,6 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    pub fn is_opposed(&self) -> bool {
-        self.opposition == RANKS
-    }
-
     /// Whether it, or one that it follows, is opposed.
     pub fn knows_of_opposition(&self) -> bool {
         self.opposition > 0
@@ -68,7 +70,10 @@ impl Outlook {
             hindrance: self.hindrance.max(other.hindrance),
             needs_detour: self.needs_detour | other.needs_detour,
             is_passed: self.is_passed | other.is_passed,
+            is_in_the_way: self.is_in_the_way | other.is_in_the_way,
             has_company: self.has_company | other.has_company,
+            has_rival: self.has_rival | other.has_rival,
+            is_touching: self.is_touching | other.is_touching,
             barriers: self.barriers.saturating_add(other.barriers),
             opposition: self.opposition.max(other.opposition),
             shakes: self.shakes,
@@ -78,11 +83,14 @@ impl Outlook {
     pub(super) fn take_in(&mut self, own: &Member, other: &Member) {
         let is_waiting = own.stance == Stance::Waiting;
         self.has_company |= other.is_walking() || other.expected_step() != Vec2::ZERO;
+        self.is_in_the_way |= other.is_walking() && other.is_cornered_by(own);
         if !(own.is_on_its_way() && own.avoids(other)) {
             self.is_passed |= own.leash.is_some() && other.is_walking() && !own.shares_aim(other);
             return;
         }
+        self.has_rival |= other.has_claim;
         let (offset, span) = (other.position - own.position, own.radius + other.radius);
+        self.is_touching |= offset.length_squared() < (span * (1. + TOUCHING)).powi(2);
         let (ahead, beside) = (own.heading.dot(offset), own.heading.perp_dot(offset));
         if other.is_walking() && !is_waiting {
             if own.opposes(other) {
@@ -97,6 +105,14 @@ impl Outlook {
                 return;
             }
         }
+        if own.detour == Detour::NotFound
+            && other.has_arrived
+            && !other.is_walking()
+            && own.shares_aim(other)
+            && own.outlook.barriers > 0
+        {
+            self.hindrance = Hindrance::Gathering;
+        }
         let is_barred = other.bars(own);
         if is_barred && offset.length() < span + own.radius {
             self.barriers = self.barriers.saturating_add(1);
@@ -109,9 +125,11 @@ impl Outlook {
             return;
         }
         self.needs_detour |= is_barred && !own.is_bound_for(other);
-        let can_shove =
-            own.is_further_in(other) || own.moves_up(other) && own.stalled <= SETTLE_OUTSIDE;
-        if free >= ROOM * own.radius || can_shove && !is_barred {
+        let gives_up = own.stalled > SETTLE_OUTSIDE;
+        let can_shove = (own.is_further_in(other) || own.moves_up(other))
+            && !gives_up
+            && other.firmness_to(own) <= own.firmness_to(other);
+        if free >= ROOM * own.radius || can_shove {
             return;
         }
         let is_queue = match other.is_walking() {
@@ -125,7 +143,6 @@ impl Outlook {
             }
         };
         let has_hope = own.detour == Detour::Taken;
-        let gives_up = own.stalled > SETTLE_OUTSIDE;
         if own.joins(other) && (is_barred || !has_hope || gives_up)
             || gives_up && own.is_bound_for(other) && other.stance != Stance::Walking
         {
@@ -168,8 +185,9 @@ impl Outlook {
     }
 }
 
-/// The members that stand in the way of any who look for a way round.
-pub fn standers(members: &[Member]) -> impl Iterator<Item = usize> {
+/// The members that stand in the way of any who look for a way round, and whether each would
+/// even if there were none.
+pub fn standers(members: &[Member]) -> impl Iterator<Item = (usize, bool)> {
     // Whoever bars an agent also bars a smaller one with the same manners.
     let mut smallest: HashMap<_, Member> = HashMap::new();
     for member in members.iter().filter(|it| it.detour != Detour::NotSought) {
@@ -183,5 +201,14 @@ pub fn standers(members: &[Member]) -> impl Iterator<Item = usize> {
     } else {
         members.len()
     };
-    (0..count).filter(move |&index| smallest.values().any(|seeker| members[index].bars(seeker)))
+    (0..count).filter_map(move |index| {
+        let own = &members[index];
+        let barred = smallest.values().filter(|seeker| own.bars(seeker));
+        let is_post = |seeker: &Member| {
+            own.stance == Stance::Fixed
+                || own.manners.team != seeker.manners.team
+                || own.manners.priority > seeker.manners.priority
+        };
+        Some((index, barred.map(is_post).max()?))
+    })
 }

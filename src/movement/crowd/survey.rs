@@ -6,10 +6,7 @@ use bevy::math::Vec2;
 
 use super::contact::Contact;
 use super::pairs::Rows;
-use super::{Detour, Member, Outlook, Stance, TOUCHING};
-
-/// How far off centre, as a share of their two radii, an oncoming agent is still passed by keeping right.
-const KEEP_RIGHT: f32 = 0.1;
+use super::{Detour, KEEP_RIGHT, Member, Outlook, Stance, TOUCHING};
 
 /// What comes of the pairs in one share of the rows.
 pub struct Survey {

@@ -193,7 +193,7 @@ impl Walker {
         } else {
             self.remaining
         };
-        self.speed = gait.next_speed(self.speed, gait.speed, (remaining, 0.), seconds);
+        self.speed = gait.next_speed(self.speed, gait.speed, (remaining, self.footing), seconds);
         let distance = self.speed * seconds;
         self.is_landing = !course.repeats
             && course.beyond <= gait.stopping_distance + gait.clearance.radius
@@ -212,7 +212,7 @@ impl Walker {
         let angle = heading.angle_to(step.try_normalize()?);
         let arc = distance / (2. * angle.abs().min(std::f32::consts::FRAC_PI_2).sin());
         let length = step.length().min(rate * arc * seconds);
-        (angle.abs() > rate * seconds)
+        (angle.abs() > rate * seconds && !self.is_shuffling(gait))
             .then(|| Vec2::from_angle((rate * seconds).copysign(angle)).rotate(heading) * length)
     }
 }

@@ -1,11 +1,12 @@
 //! The component that makes agents avoid each other.
 
-use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::NonSendMarker;
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
 use super::{FollowerState, PathFollower};
+use crate::map::Kinds;
 use crate::movement::crowd::{Detour, MOMENT, Manners, Member, avoid, standers};
 use crate::planning::Cause;
 use crate::plugin::grids::NavGrid;
@@ -230,32 +231,33 @@ pub fn avoid_each_other(
         }
     }
     // No query of the game's heeds standers, so they are no change to it.
-    let standing = standers(members).map(|index| (entities[index], &members[index]));
+    let standing =
+        standers(members).map(|(index, is_post)| (entities[index], &members[index], is_post));
     put_on_map(standing, grid.bypass_change_detection());
 }
 
 /// Makes these the only agents that are obstacles.
-fn put_on_map<'a>(standers: impl Iterator<Item = (Entity, &'a Member)>, grid: &mut NavGrid) {
+fn put_on_map<'a>(standers: impl Iterator<Item = (Entity, &'a Member, bool)>, grid: &mut NavGrid) {
     let (map, old) = (&mut grid.atlas.map, &mut grid.binding.standers);
-    let (mut new, mut is_changed) = (EntityHashMap::new(), false);
-    for (entity, member) in standers {
-        let (disc, group) = (member.position.extend(member.radius), member.manners.group);
-        let is_same = |&(_, at, of): &(_, Vec3, u16)| {
-            at.distance(disc) < 2. * STANDING * member.radius && of == group
-        };
-        if old.get(&entity).is_some_and(is_same) {
-            new.extend(old.remove_entry(&entity));
-            continue;
-        }
-        let shape = NavShape::from(Circle::new(member.radius));
-        let placed = shape.place(Transform::from_translation(disc.with_z(0.)));
-        if let Ok(key) = placed.and_then(|placed| map.insert_stander(placed, group)) {
-            new.insert(entity, (key, disc, group));
-            is_changed = true;
+    let (mut new, mut is_changed) = (HashMap::new(), false);
+    for (entity, member, is_post) in standers {
+        let disc = member.position.extend(member.radius);
+        let is_same = |&(_, at): &(_, Vec3)| at.distance(disc) < 2. * STANDING * member.radius;
+        for kind in Kinds::of_stander(member.manners.group, is_post) {
+            if old.get(&(entity, kind)).is_some_and(is_same) {
+                new.extend(old.remove_entry(&(entity, kind)));
+                continue;
+            }
+            let shape = NavShape::from(Circle::new(member.radius));
+            let placed = shape.place(Transform::from_translation(disc.with_z(0.)));
+            if let Ok(key) = placed.and_then(|placed| map.insert_stander(placed, kind)) {
+                new.insert((entity, kind), (key, disc));
+                is_changed = true;
+            }
         }
     }
     let mut gone: Vec<_> = std::mem::replace(old, new).into_iter().collect();
-    gone.sort_unstable_by_key(|&(entity, _)| entity);
+    gone.sort_unstable_by_key(|&(owner, _)| owner);
     for (_, (key, ..)) in gone {
         is_changed |= map.remove(key);
     }

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy::transform::components::TransformTreeChanged;
 
 use super::{Arrived, FollowerState, FollowerStatus, OutsideVelocity, PathFollower, Stuck};
-use crate::movement::{State, Surroundings};
+use crate::movement::State;
 use crate::plugin::grids::NavGrid;
 use crate::plugin::hierarchy::MAX_DEPTH;
 use crate::plugin::physics::{Body, Engine, Engines, Rates};
@@ -49,10 +49,8 @@ pub fn add_outside_velocities(
 ) {
     for (velocity, state) in &mut followers {
         let FollowerState { step, walker, .. } = state.into_inner();
-        let shift = velocity.0 * step.seconds;
-        if shift != Vec2::ZERO && shift.is_finite() {
-            walker.carried = shift.length();
-            walker.target += grid.map().slide(walker.target, shift, &step.gait.clearance);
+        if step.seconds > 0. && velocity.0.length().is_finite() {
+            walker.carry(velocity.0, &step.gait, grid.map(), step.seconds);
         }
     }
 }

@@ -114,8 +114,7 @@ pub fn steer(
 }
 
 fn detour_of(asker: &Asker) -> Detour {
-    let has_failed = |record: &Record| record.question.detour.is_some() && !record.is_detour;
-    match asker.record().is_some_and(has_failed) {
+    match asker.record().is_some_and(Record::is_shut_in) {
         true => Detour::NotFound,
         false => Detour::Taken,
     }
@@ -306,5 +305,5 @@ fn aim_at_goal<'a>(course: &mut Course<'a>, record: &'a Record, target: Option<V
     course.aim.goal = at;
     course.quarry = (!course.is_outdated && (target.is_some() || goal.zone.is_some()))
         .then_some(Quarry { goal, at });
-    course.detour = record.is_detour.then(|| record.profile().clearance);
+    course.detour = record.detour.map(|_| record.profile().clearance);
 }

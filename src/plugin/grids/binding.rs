@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::EntityHashMap;
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
 use super::{NavGrid, PathError};
@@ -47,7 +48,7 @@ pub struct Binding {
     pub fault: Option<GridError>,
     pub entities: EntityHashMap<Tracked>,
     /// The agents that are on the map as obstacles to others, each with its centre and radius, and its group.
-    pub standers: EntityHashMap<(ShapeKey, Vec3, u16)>,
+    pub standers: HashMap<(Entity, u8), (ShapeKey, Vec3)>,
 }
 
 impl Binding {

@@ -100,7 +100,7 @@ impl Agents<'_, '_> {
         })
     }
 
-    /// An agent's radius: the one that it was given, or else that of its shapes, or else 0. A character
+    /// An agent's radius: the one that it was given, or else that of its shapes or its `Avoidance`, or else 0. A character
     /// controller's gap comes on top.
     pub fn radius(&self, entity: Entity, given: Option<f32>, layout: &Layout) -> f32 {
         let controller = self.shapes.controller(entity, layout);
@@ -119,6 +119,13 @@ impl Agents<'_, '_> {
         let radius = given
             .or(controller.and_then(|it| it.radius))
             .or_else(of_shapes)
+            .or_else(|| {
+                self.avoidances
+                    .get(entity)
+                    .ok()?
+                    .radius
+                    .filter(|it| *it > 0. && it.is_finite())
+            })
             .unwrap_or(0.);
         controller
             .filter(|_| radius >= 0.)
@@ -160,7 +167,10 @@ impl Agents<'_, '_> {
         };
         let profile = request.profile_with(radius, grid)?;
         Ok(Question {
-            detour: (asker.goes_round != 0 && !is_chase).then(|| profile.heeding(asker.goes_round)),
+            detours: match asker.goes_round != 0 && !is_chase {
+                true => profile.detours(asker.goes_round).into(),
+                false => Vec::new(),
+            },
             profile,
             style: match (is_chase, request.smooth) {
                 (true, _) => Style::Chase {

@@ -73,7 +73,7 @@ pub fn solve_requests(
             && let Some(entity) = waiting.next()
         {
             if let Some(question) = take_turn(entity, &mut askers, &agents, &grid) {
-                for profile in question.detour.iter().chain([&question.profile]) {
+                for profile in question.detours.iter().take(1).chain([&question.profile]) {
                     budget.admit(grid.map(), &profile.clearance);
                 }
                 batch.push((entity, question, watched.add(entity)));

@@ -1,4 +1,4 @@
-//! Random battles, in which nobody enters a wall, all arrive, and then all are still.
+//! Random battles, in which nobody enters a wall, all who have a way arrive, and then all are still.
 
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
@@ -38,10 +38,12 @@ fn battle(seed: u64) -> Vec<Vec2> {
         );
     }
     field.frame();
-    let mut targets = Vec::new();
+    let (mut targets, mut posts) = (Vec::new(), Vec::new());
     for _ in 0..3 {
         let [post, start, goal] = [(); 3].map(|()| free_point(&field, &mut rng));
-        targets.push(field.stander(post, 5. + 7. * rng.f32()));
+        let radius = 5. + 7. * rng.f32();
+        targets.push(field.stander(post, radius));
+        posts.push((Obstacle, Collider::ball(radius), at(post)));
         targets.push(field.unit(
             start,
             (
@@ -71,25 +73,43 @@ fn battle(seed: u64) -> Vec<Vec2> {
         .spawn((Obstacle, Collider::cuboid(5., 40.), at(vec2(0., 110.))));
     field.play(2. * rng.f32());
     field.app.edit(door).despawn();
-    let all: Vec<Entity> = agents.iter().map(|it| it.0).collect();
     field.rest(60.);
-    field.until(5., |it| it.have_arrived(&all));
+    // One that is wedged stands for a while before it slips past.
+    let all: Vec<Entity> = agents.iter().map(|it| it.0).collect();
+    for _ in 0..25 {
+        if !field.have_arrived(&all) {
+            field.play(1.);
+        }
+    }
     field.rest(10.);
-    for &(agent, radius) in &agents {
+    // Only those that never move can leave an agent with no way.
+    let places: Vec<Vec2> = agents.iter().map(|it| field.position(it.0)).collect();
+    let mut judge = app_with(PathfindingPlugin::default());
+    for wall in &field.walls {
+        judge.spawn((Obstacle, wall.transform(), wall.collider.clone()));
+    }
+    judge.world_mut().spawn_batch(posts);
+    judge.update();
+    for (&(agent, radius), &place) in agents.iter().zip(&places) {
         field.assert_clear(field.trail(agent), radius);
         let request = field.get::<PathRequest>(agent);
         let goal = match request.target {
             PathTarget::Point(goal) => goal,
             PathTarget::Entity(target) => field.position(target),
         };
-        let place = field.position(agent);
+        if field.status(agent) != FollowerStatus::Arrived {
+            let way = judge.grid().find_path(place, goal, radius).unwrap();
+            assert!(
+                way.points().last().unwrap().distance(goal) > 40.,
+                "{place} has a way to {request:?}"
+            );
+            assert_eq!(field.status(agent), FollowerStatus::Stuck);
+            continue;
+        }
         let gap = place.distance(goal) - request.range.unwrap_or(0.);
         assert!(gap < 130., "{place} is {gap} from {request:?}");
     }
-    agents
-        .iter()
-        .map(|&(agent, _)| field.position(agent))
-        .collect()
+    places
 }
 
 #[test]

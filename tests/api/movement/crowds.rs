@@ -173,7 +173,7 @@ fn two_hundred_cross_through_one_doorway() {
         let home = gaps.filter(|&gap| gap < 2. * RADIUS).count();
         assert!(home >= 198, "seed {seed}: {home}");
         assert!(
-            crowd.worst_overlap < 0.35,
+            crowd.worst_overlap < 0.11,
             "seed {seed}: {}",
             crowd.worst_overlap
         );

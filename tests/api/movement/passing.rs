@@ -188,7 +188,7 @@ fn opposed_streams_flow_round_a_corner() {
         }
         field.until(60., |it| it.log().arrivals.len() == agents.len())
     });
-    assert!(avoiding < 3. * alone, "{avoiding} s against {alone} s");
+    assert!(avoiding < 2. * alone, "{avoiding} s against {alone} s");
 }
 
 #[test]
