@@ -27,11 +27,12 @@ pub mod prelude {
     pub use crate::error::{CostError, GridError, ObstacleError};
     pub use crate::geometry::bresenham;
     pub use crate::map::{Neighbors, Terrain, TerrainRules};
+    pub use crate::plugin::avoidance::Avoidance;
     #[cfg(feature = "gizmos")]
     pub use crate::plugin::debug::{PathGizmos, PathGizmosPlugin};
     pub use crate::plugin::following::{
-        Arrived, Avoidance, FollowField, FollowerState, FollowerStatus, GroupCommands,
-        OutsideVelocity, PathFollower, PathFollowerPlugin, Stuck, Waypoints,
+        Arrived, FollowField, FollowerState, FollowerStatus, GroupCommands, OutsideVelocity,
+        PathFollower, PathFollowerPlugin, Stuck, Waypoints,
     };
     pub use crate::plugin::grids::{
         CostArea, DistanceField, NavGrid, NavPath, ObstacleId, ObstacleKind, PathError,

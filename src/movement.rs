@@ -2,8 +2,10 @@
 
 mod course;
 pub mod crowd;
+mod elbow_room;
 pub mod formation;
 mod gait;
+mod halving;
 mod pursuit;
 mod stall;
 mod surroundings;

@@ -1,6 +1,7 @@
 //! The components, resources and systems. They only move data between the world and the stages
 //! before this one, which know no entity, system or physics crate.
 
+pub mod avoidance;
 mod clock;
 #[cfg(feature = "gizmos")]
 pub mod debug;

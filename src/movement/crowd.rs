@@ -29,8 +29,9 @@ pub use member::{Detour, MOMENT, Manners, Member, Stance};
 pub use outlook::{Outlook, standers};
 
 use super::{Surroundings, Verdict};
+use contact::Contact;
 use stride::{Stride, resolve};
-use survey::Survey;
+use survey::{Survey, View};
 
 /// The gap that agents try to pass at, and within which they touch, as a share of their two radii.
 pub const TOUCHING: f32 = 0.1;
@@ -49,43 +50,60 @@ pub struct Outcome {
     pub outlook: Outlook,
 }
 
+/// Memory that is kept from step to step.
+#[derive(Default)]
+pub struct Scratch {
+    views: Vec<View>,
+    contacts: Vec<Contact>,
+    strides: Vec<Stride>,
+}
+
 /// Works out a step for every member, at a time of the game's clock. No step that it changes leads
 /// into an obstacle.
-pub fn avoid(
-    members: &mut [Member],
+pub fn avoid<'a>(
+    members: &'a mut [Member],
+    Scratch {
+        views,
+        contacts,
+        strides,
+    }: &'a mut Scratch,
     world: &dyn Surroundings,
     seconds: f64,
     workers: Workers,
-) -> Vec<Outcome> {
+) -> impl Iterator<Item = (&'a Member, Outcome)> + use<'a> {
     member::rank(members, seconds);
     let (members, rows) = (&*members, pairs::Rows::new(members));
-    let surveys = workers(&rows.shares(), &|share| {
+    let mut surveys = workers(&rows.shares(), &|share| {
         Survey::new(members, &rows, share.clone())
     });
-    let Some(Survey {
-        views, contacts, ..
-    }) = Survey::sum(surveys)
-    else {
-        return Vec::new();
+    views.clear();
+    views.resize(members.len(), View::default());
+    contacts.clear();
+    // The order must not depend on which thread came first.
+    surveys.sort_by_key(|survey| survey.first);
+    for survey in surveys {
+        survey.add_to(views, contacts);
+    }
+    let stride = |(member, (veer, outlook)): (&Member, &View)| {
+        Stride::new(member, *veer, outlook.is_touching)
     };
-    let mut strides: Vec<Stride> = members
-        .iter()
-        .zip(&views)
-        .map(|(member, (veer, outlook))| Stride::new(member, *veer, outlook.is_touching))
-        .collect();
-    resolve(&contacts, members, &mut strides, world);
-    let outcome = |(((_, mut outlook), stride), member): (((Vec2, Outlook), Stride), &Member)| {
+    strides.clear();
+    strides.extend(members.iter().zip(&*views).map(stride));
+    resolve(contacts, members, strides, world);
+    let (views, strides) = (&*views, &*strides);
+    let outcome = move |(index, member): (usize, &'a Member)| {
+        let (mut outlook, stride) = (views[index].1, &strides[index]);
         let is_wedged = outlook.is_wedged(member, stride.moved);
-        Outcome {
-            step: (stride.is_changed && !is_wedged).then_some(stride.moved),
-            verdict: outlook.verdict(member),
-            outlook,
-        }
+        let step = (stride.is_changed && !is_wedged).then_some(stride.moved);
+        let verdict = outlook.verdict(member);
+        (
+            member,
+            Outcome {
+                step,
+                verdict,
+                outlook,
+            },
+        )
     };
-    views
-        .into_iter()
-        .zip(strides)
-        .zip(members)
-        .map(outcome)
-        .collect()
+    members.iter().enumerate().map(outcome)
 }

@@ -3,6 +3,7 @@
 use bevy::math::Vec2;
 
 use super::Surroundings;
+use super::halving::furthest;
 use crate::map::Clearance;
 
 /// A group whose members mostly stand more than this many radii apart is drawn together. That is judged from a few.
@@ -10,8 +11,7 @@ const SPACING: f32 = 4.;
 const SAMPLES: usize = 32;
 /// One that is further from the centre than this many times the usual distance is drawn in.
 const STRAGGLING: f32 = 2.5;
-/// The halvings that find how far out a place can be.
-const HALVINGS: u32 = 6;
+
 /// Nobody is slowed to less than this share of the slowest's speed, so that one that is stuck stops no other.
 const LEAST_PACE: f32 = 0.5;
 
@@ -45,18 +45,12 @@ pub fn places(agents: &[(Vec2, Clearance)], goal: Vec2, world: &dyn Surroundings
             let place = goal + offset * share;
             world.contains(place) && world.is_clear(goal, place, clearance)
         };
-        if is_open(1.) {
-            return goal + offset;
-        }
-        let (mut open, mut shut) = (0_f32, 1.);
-        for _ in 0..HALVINGS {
-            let half = open.midpoint(shut);
-            match is_open(half) {
-                true => open = half,
-                false => shut = half,
+        goal + offset
+            * if is_open(1.) {
+                1.
+            } else {
+                furthest(0., 1., is_open)
             }
-        }
-        goal + offset * open
     };
     agents.iter().map(place).collect()
 }

@@ -6,7 +6,8 @@ mod steps;
 use bevy::math::Vec2;
 
 use super::course::{Aim, Course};
-use super::crowd::Outlook;
+use super::crowd::{Outcome, Outlook};
+use super::elbow_room::ElbowRoom;
 use super::pursuit::{Approach, Homing, Tracker};
 use super::stall::Stall;
 use super::{Gait, Surroundings, Wall};
@@ -86,6 +87,8 @@ pub struct Walker {
     lane: f32,
     /// What it saw of other agents in its last step.
     pub outlook: Outlook,
+    /// To be forgotten when the world or its clearance changes.
+    pub elbow_room: ElbowRoom,
     /// The edge of its range, while it holds inside that.
     pub leash: Option<Wall>,
     /// How much of its course was left when it last had to wait.
@@ -232,7 +235,18 @@ impl Walker {
         }
     }
 
-    pub fn accept(&mut self, verdict: Verdict) {
+    /// Takes what the crowd has made of its step.
+    pub fn heed(&mut self, outcome: Outcome) {
+        self.outlook = outcome.outlook;
+        if let Some(step) = outcome.step.filter(|step| step.is_finite()) {
+            self.target = self.position + step;
+        }
+        if let Some(verdict) = outcome.verdict {
+            self.accept(verdict);
+        }
+    }
+
+    fn accept(&mut self, verdict: Verdict) {
         match verdict {
             Verdict::Settle => self.arrive(State::Waiting),
             Verdict::Wait => (self.state, self.waited_at) = (State::Waiting, Some(self.remaining)),
@@ -294,6 +308,10 @@ impl Walker {
         seconds: f32,
     ) {
         self.note_progress(position, gait, world, seconds);
+        if self.outlook.has_company {
+            self.elbow_room
+                .renew(position, gait.speed * seconds, gait, world);
+        }
         self.tracker
             .observe(course.quarry.map(|quarry| quarry.at), gait, seconds);
         let Some(place) = self.find_place(course, position, gait, world) else {

@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
+use bevy::math::Vec2;
+
 use super::watch::WatchKey;
 use super::{Question, Record};
+use crate::map::{Clearance, Map};
+use crate::route::Path;
 use crate::search::Atlas;
 
 /// This many new requests in a frame wait a whole period for their first tick. Any more get it
@@ -35,7 +39,8 @@ pub struct Report {
 /// A request's timer and its place in the queue, and what is remembered of its last answer.
 #[derive(Default)]
 pub struct Ticket {
-    pub record: Option<Box<Record>>,
+    record: Option<Box<Record>>,
+    gist: Option<Gist>,
     pub watch: WatchKey,
     cause: Option<Cause>,
     /// The round in which it joined the queue.
@@ -44,7 +49,54 @@ pub struct Ticket {
     ticked_at: Option<f64>,
 }
 
+/// What is asked of a record in every frame. It is kept beside the record, which is seldom in the cache.
+#[derive(Clone, Copy)]
+pub struct Gist {
+    pub clearance: Clearance,
+    pub goal: Vec2,
+    pub falls_short: bool,
+    /// Whether the goal is a point, and no way round standers was sought.
+    pub is_plain: bool,
+}
+
 impl Ticket {
+    pub fn record(&self) -> Option<&Record> {
+        self.record.as_deref()
+    }
+
+    pub fn gist(&self) -> Option<&Gist> {
+        self.gist.as_ref()
+    }
+
+    pub fn keep(&mut self, record: Option<Box<Record>>) {
+        self.gist = record.as_ref().map(|record| Gist {
+            clearance: record.question.profile.clearance,
+            goal: record.question.goal.exact,
+            falls_short: record
+                .answer
+                .as_ref()
+                .is_ok_and(|path| path.shortfall.is_some()),
+            is_plain: record.goal.zone.is_none() && record.question.detours.is_empty(),
+        });
+        self.record = record;
+    }
+
+    /// Notes what a cut has left of the path. Returns whether there was one.
+    pub fn cut(&mut self, remnant: &Path) -> bool {
+        self.record
+            .as_mut()
+            .map(|record| record.remnant = Some(remnant.clone()))
+            .is_some()
+    }
+
+    /// Whether the path falls short, and ground has been freed since that was last looked into.
+    pub fn may_have_opened(&self, map: &Map) -> bool {
+        self.gist.is_some_and(|it| it.falls_short)
+            && self
+                .record()
+                .is_some_and(|it| map.changes.last_freed > it.looked_at)
+    }
+
     /// Has the request looked at without waiting for its timer.
     pub fn raise(&mut self, cause: Cause) {
         self.cause = self.cause.max(Some(cause));

@@ -69,7 +69,7 @@ pub struct Record {
     setbacks: Setbacks,
     revision: u64,
     /// The revision at which a path that falls short was last found to have no way on.
-    looked_at: u64,
+    pub(super) looked_at: u64,
 }
 
 impl Record {
@@ -120,15 +120,6 @@ impl Record {
     /// Whether it was to go round all who stand, and could not.
     pub fn is_shut_in(&self) -> bool {
         !self.question.detours.is_empty() && self.detour != Some(0)
-    }
-
-    /// Whether the path falls short, and ground has been freed since that was last looked into.
-    pub fn may_have_opened(&self, map: &Map) -> bool {
-        map.changes.last_freed > self.looked_at
-            && self
-                .answer
-                .as_ref()
-                .is_ok_and(|path| path.shortfall.is_some())
     }
 
     fn setbacks_after(&self, question: &Question, new: Option<&Path>, map: &Map) -> Setbacks {

@@ -14,10 +14,10 @@ use bevy::ecs::change_detection::Tick;
 use bevy::math::Affine2;
 use bevy::prelude::*;
 
-pub use avoid::Avoidance;
 pub use march::GroupCommands;
 pub use schedule::PathFollowerPlugin;
 
+use super::avoidance::Avoidance;
 use super::grids::DistanceField;
 use super::requests::PathTarget;
 use crate::movement::crowd::Detour;
@@ -241,12 +241,14 @@ struct Memory {
     guide: Guide,
     /// When the guide had last changed.
     date: Option<Tick>,
+    /// When the grid had last changed.
+    grid_date: Option<Tick>,
     /// The next points of a field.
     stretch: Vec<Vec2>,
     way_out: WayOut,
     was_too_fast: bool,
-    /// Whether the last step's clearance came from the entity, and not from a solved path.
-    has_own_clearance: bool,
+    /// For how many more steps the clearance that came from the entity itself will do.
+    clearance_life: u8,
     fault: Option<&'static str>,
     /// The body's velocity as the follower and the solver have left it, while that is the follower's doing.
     driven: Option<Vec2>,

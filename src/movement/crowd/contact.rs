@@ -23,8 +23,8 @@ const PATIENCE: [f32; 2] = [15., 4.];
 const SHRINK: f32 = 0.1;
 
 pub struct Contact {
-    pub yielder: usize,
-    pub leader: usize,
+    yielder: usize,
+    leader: usize,
     /// From the yielder to the leader, before either moves.
     offset: Vec2,
     /// The distance at which they touch, and that below which they are pushed apart.
@@ -121,6 +121,10 @@ impl Contact {
 
     fn offset(&self, strides: &[Stride]) -> Vec2 {
         self.offset + strides[self.leader].moved - strides[self.yielder].moved
+    }
+
+    pub fn ends(&self) -> [usize; 2] {
+        [self.yielder, self.leader]
     }
 
     /// Each of the two, with the other and the direction to it.

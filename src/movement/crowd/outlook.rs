@@ -80,7 +80,16 @@ impl Outlook {
         }
     }
 
-    pub(super) fn take_in(&mut self, own: &Member, other: &Member) {
+    /// What one member makes of another.
+    #[inline]
+    pub(super) fn of(own: &Member, other: &Member) -> Self {
+        let mut outlook = Self::default();
+        outlook.take_in(own, other);
+        outlook
+    }
+
+    #[inline]
+    fn take_in(&mut self, own: &Member, other: &Member) {
         let is_waiting = own.stance == Stance::Waiting;
         self.has_company |= other.is_walking() || other.expected_step() != Vec2::ZERO;
         self.is_in_the_way |= other.is_walking() && other.is_cornered_by(own);
@@ -95,10 +104,7 @@ impl Outlook {
         if other.is_walking() && !is_waiting {
             if own.opposes(other) {
                 self.opposition = RANKS;
-            } else if other.outlook.opposition > self.opposition
-                && ahead > 0.
-                && own.goes_with(other)
-            {
+            } else if other.outlook.knows_of_opposition() && ahead > 0. && own.goes_with(other) {
                 self.opposition = other.outlook.opposition - 1;
             }
             if own.stalled == 0. {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bevy::math::Vec2;
+use bevy::math::{IVec2, Vec2};
 
 use super::Member;
 
@@ -11,99 +11,157 @@ const SIGHT: f32 = 3.;
 /// An agent that lies on top of this many others looks no further, or a heap would cost its square.
 const HEAP: u32 = 12;
 
-/// A crowd is surveyed in shares of about this many, up to a limit. Neither depends on the threads that there are.
+/// A crowd is surveyed in shares of about this many, whatever threads there are.
 const SHARE: usize = 500;
-const MAX_SHARES: usize = 6;
 
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    position: Vec2,
+    radius: f32,
+    index: u32,
+}
+
+/// The rows are laid end to end, and wound round a table that is as long as the crowd needs. So squares
+/// that are far apart may share a slot, and the ground may be of any size.
 pub struct Rows {
-    side: f32,
-    /// Each member's square, index, position and radius.
-    sorted: Vec<(u64, usize, Vec2, f32)>,
-}
-
-fn key(row: u32, column: u32) -> u64 {
-    u64::from(row) << 32 | u64::from(column)
-}
-
-fn slot(coordinate: f32, side: f32) -> u32 {
-    (f64::from(coordinate / side) + f64::from(1_u32 << 31)) as u32
+    per_unit: f32,
+    /// How far apart in the table two rows start.
+    pitch: usize,
+    /// Where in `sorted` each slot starts, and then where the last ends.
+    starts: Vec<u32>,
+    sorted: Vec<Entry>,
 }
 
 impl Rows {
     pub fn new(members: &[Member]) -> Self {
-        let radii: f32 = members.iter().map(|member| member.radius).sum();
-        let side = 2. * SIGHT * radii / members.len() as f32;
-        let entry = |(index, member): (usize, &Member)| {
-            let Vec2 { x, y } = member.position;
-            (
-                key(slot(y, side), slot(x, side)),
-                index,
-                member.position,
-                member.radius,
-            )
+        let entry = |(member, index): (&Member, u32)| Entry {
+            position: member.position,
+            radius: member.radius,
+            index,
         };
-        let mut sorted: Vec<_> = members.iter().enumerate().map(entry).collect();
-        sorted.sort_unstable_by_key(|&(key, index, ..)| (key, index));
-        Self { side, sorted }
+        let entries: Vec<Entry> = members.iter().zip(0..).map(entry).collect();
+        let radii: f32 = entries.iter().map(|it| it.radius).sum();
+        let length = (2 * entries.len()).next_power_of_two();
+        let mut rows = Self {
+            per_unit: entries.len() as f32 / (2. * SIGHT * radii),
+            pitch: length.isqrt() | 1,
+            starts: vec![0; length + 1],
+            sorted: vec![Entry::default(); entries.len()],
+        };
+        let slots: Vec<usize> = entries
+            .iter()
+            .map(|it| rows.slot(rows.square(it.position)))
+            .collect();
+        for &slot in &slots {
+            rows.starts[slot] += 1;
+        }
+        let mut end = 0;
+        for count in &mut rows.starts {
+            end += *count;
+            *count = end;
+        }
+        for (entry, slot) in entries.into_iter().zip(slots) {
+            rows.starts[slot] -= 1;
+            rows.sorted[rows.starts[slot] as usize] = entry;
+        }
+        rows
+    }
+
+    /// The squares along the axes are twice as large as the rest, which does no harm.
+    fn square(&self, point: Vec2) -> IVec2 {
+        (point * self.per_unit).as_ivec2()
+    }
+
+    fn slot(&self, square: IVec2) -> usize {
+        let row = (square.y as usize).wrapping_mul(self.pitch);
+        row.wrapping_add(square.x as usize) & (self.starts.len() - 2)
     }
 
     pub fn shares(&self) -> Vec<Range<usize>> {
-        let (length, count) = (
-            self.sorted.len(),
-            self.sorted.len().div_ceil(SHARE).min(MAX_SHARES),
-        );
-        (0..count)
-            .map(|it| it * length / count..(it + 1) * length / count)
+        let length = self.sorted.len();
+        (0..length)
+            .step_by(SHARE)
+            .map(|first| first..length.min(first + SHARE))
             .collect()
     }
 
-    /// The first entry that is in this square or a later one.
-    fn first_from(&self, square: u64, hint: usize) -> usize {
-        let is_before = |entry: &(u64, usize, Vec2, f32)| entry.0 < square;
-        let near = hint.saturating_sub(4)..(hint + 12).min(self.sorted.len());
-        match self.sorted[near.clone()].partition_point(is_before) {
-            found if found > 0 && found < near.len() => near.start + found,
-            _ => self.sorted.partition_point(is_before),
+    /// Visits stretches of `sorted` that don't overlap, and hold all that is within `range` of a point.
+    fn near(&self, point: Vec2, range: f32, mut visit: impl FnMut(Range<usize>)) {
+        let (min, max) = (self.square(point - range), self.square(point + range));
+        let [width, height] =
+            [0, 1].map(|axis| (max[axis].abs_diff(min[axis]) as usize).saturating_add(1));
+        let (length, start) = (self.starts.len() - 1, |slot: usize| {
+            self.starts[slot] as usize
+        });
+        if width > self.pitch || height.saturating_mul(self.pitch) > length {
+            return visit(0..self.sorted.len());
+        }
+        for y in min.y..=max.y {
+            let first = self.slot(min.with_y(y));
+            visit(start(first)..start(length.min(first + width)));
+            if first + width > length {
+                visit(0..start(first + width - length));
+            }
         }
     }
 
-    /// Over all the shares, this visits once each pair of members that are in sight of each other.
-    pub fn each_pair(&self, share: Range<usize>, mut visit: impl FnMut(usize, usize)) {
-        let (sorted, slot) = (&self.sorted, |coordinate: f32| slot(coordinate, self.side));
-        // Where the last search of each nearby row began. The next one mostly begins just after.
-        let mut hints = [0; 4];
+    /// Over all the shares, this has once each pair of members that are in sight of each other.
+    pub fn pairs(&self, share: Range<usize>) -> Vec<[u32; 2]> {
+        let (mut pairs, mut count) = (vec![[0; 2]; 4 * share.len()], 0);
         for rank in share {
-            let (_, index, position, radius) = sorted[rank];
+            let (own, mut heap) = (self.sorted[rank], 0);
             // The larger of two finds the other, so it need look no further than for its own like.
-            let (min, max) = (
-                position - 2. * SIGHT * radius,
-                position + 2. * SIGHT * radius,
-            );
-            let (left, right, top) = (slot(min.x), slot(max.x), slot(max.y));
-            let (mut row, mut heap) = (slot(min.y), 0);
-            while row <= top && heap < HEAP {
-                let hint = &mut hints[row as usize % 4];
-                let mut at = self.first_from(key(row, left), *hint);
-                *hint = at;
-                while let Some(&(found, other, other_position, other_radius)) = sorted.get(at)
-                    && found <= key(row, right)
-                    && heap < HEAP
-                {
-                    let squared = position.distance_squared(other_position);
-                    if (squared < (SIGHT * (radius + other_radius)).powi(2))
-                        & ((other_radius < radius) | (other_radius == radius) & (at < rank))
-                    {
-                        heap += u32::from(squared < other_radius * other_radius);
-                        visit(index, other);
+            self.near(own.position, 2. * SIGHT * own.radius, |stretch| {
+                for (other, at) in self.sorted[stretch.clone()].iter().zip(stretch) {
+                    if heap == HEAP {
+                        break;
                     }
-                    at += 1;
+                    if count == pairs.len() {
+                        pairs.resize(2 * count, [0; 2]);
+                    }
+                    // Each is written and only some are kept, since a branch here could not be foreseen.
+                    let squared = own.position.distance_squared(other.position);
+                    let is_pair = (squared < (SIGHT * (own.radius + other.radius)).powi(2))
+                        & ((other.radius < own.radius)
+                            | (other.radius == own.radius) & (at < rank));
+                    pairs[count] = [own.index, other.index];
+                    count += usize::from(is_pair);
+                    heap += u32::from(is_pair & (squared < other.radius * other.radius));
                 }
-                // Empty rows are skipped, however many there are.
-                match sorted.get(at).zip(row.checked_add(1)) {
-                    Some((entry, above)) => row = above.max((entry.0 >> 32) as u32),
-                    None => break,
-                }
-            }
+            });
+        }
+        pairs.truncate(count);
+        pairs
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pair_in_sight_is_found_once() {
+        for seed in 0..40 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let (count, spread) = (rng.u32(1..700), 30_f32.powf(1. + rng.f32()) * 20.);
+            let member = |_| {
+                let position = (Vec2::new(rng.f32(), rng.f32()) - 0.5) * spread;
+                Member::fixed(
+                    position,
+                    [2., 2., 2., 1. + 12. * rng.f32().powi(9)][rng.usize(..4)],
+                )
+            };
+            let members: Vec<Member> = (0..count).map(member).collect();
+            let rows = Rows::new(&members);
+            let found = rows.shares().into_iter().flat_map(|it| rows.pairs(it));
+            let mut found: Vec<[u32; 2]> = found.map(|[a, b]| [a.max(b), a.min(b)]).collect();
+            found.sort_unstable();
+            let all = (0..count).flat_map(|a| (0..a).map(move |b| [a, b]));
+            let in_sight = all.filter(|pair| {
+                let [a, b] = pair.map(|it| &members[it as usize]);
+                a.position.distance(b.position) < SIGHT * (a.radius + b.radius)
+            });
+            assert_eq!(found, Vec::from_iter(in_sight), "seed {seed}");
         }
     }
 }

@@ -38,10 +38,12 @@ pub fn resolve(
     let parts = contacts.iter().map(|contact| contact.parts(strides));
     let parts = parts.fold(1., f32::max).min(MAX_PARTS).ceil();
     let mut walls = Vec::new();
-    let mut confine = |strides: &mut [Stride], share: f32| {
-        for (stride, member) in strides.iter_mut().zip(members) {
-            if std::mem::take(&mut stride.is_pushed) {
-                stride.confine(member, share, world, &mut walls);
+    // Most touch nobody, and most of the rest are clear of each other after a pass or two.
+    let mut pushed: Vec<usize> = Vec::new();
+    let mut confine = |strides: &mut [Stride], pushed: &mut Vec<usize>, share: f32| {
+        for index in pushed.drain(..) {
+            if std::mem::take(&mut strides[index].is_pushed) {
+                strides[index].confine(&members[index], share, world, &mut walls);
             }
         }
     };
@@ -53,15 +55,18 @@ pub fn resolve(
         for contact in contacts.iter().chain(contacts) {
             contact.give_way(strides, members, parts);
         }
-        for stride in &mut *strides {
+        for (index, stride) in strides.iter_mut().enumerate() {
             (stride.moved, stride.is_pushed) = (stride.moved + stride.part, true);
+            pushed.extend(stride.is_changed.then_some(index));
         }
-        for pass in 0..PUSHES {
-            let pushes = contacts.iter().filter(|it| it.push_apart(strides));
-            if pushes.count() == 0 && pass > 0 {
-                break;
-            }
-            confine(strides, done as f32 / parts);
+        for _ in 0..PUSHES {
+            pushed.extend(
+                contacts
+                    .iter()
+                    .filter(|it| it.push_apart(strides))
+                    .flat_map(Contact::ends),
+            );
+            confine(strides, &mut pushed, done as f32 / parts);
         }
     }
     for pass in 0..BRAKINGS {
@@ -70,10 +75,11 @@ pub fn resolve(
         let brakings = contacts
             .iter()
             .filter(|it| it.brake(strides, members, kept));
-        if brakings.count() == 0 {
+        pushed.extend(brakings.flat_map(Contact::ends));
+        if pushed.is_empty() {
             break;
         }
-        confine(strides, 1.);
+        confine(strides, &mut pushed, 1.);
     }
 }
 
@@ -121,7 +127,9 @@ impl Stride {
         if self.is_changed {
             let own = self.walls.get_or_insert_with(|| {
                 let first = walls.len();
-                world.walls_near(member.position, &member.clearance, member.max_step, walls);
+                if !member.is_in_the_open {
+                    world.walls_near(member.position, &member.clearance, member.max_step, walls);
+                }
                 let leash = member.leash.filter(|_| !member.outlook.is_passed);
                 walls.extend(leash.into_iter().flat_map(Wall::curved));
                 first..walls.len()

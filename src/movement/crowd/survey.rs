@@ -8,52 +8,51 @@ use super::contact::Contact;
 use super::pairs::Rows;
 use super::{Detour, KEEP_RIGHT, Member, Outlook, Stance, TOUCHING};
 
+/// What a member should add to its step, and what it sees.
+pub type View = (Vec2, Outlook);
+
 /// What comes of the pairs in one share of the rows.
 pub struct Survey {
     /// Where the share starts.
-    first: usize,
-    /// What each member should add to its step, and what it sees.
-    pub(super) views: Vec<(Vec2, Outlook)>,
-    pub(super) contacts: Vec<Contact>,
+    pub(super) first: usize,
+    /// A member's view of one other.
+    glances: Vec<(u32, View)>,
+    contacts: Vec<Contact>,
 }
 
 impl Survey {
     pub(super) fn new(members: &[Member], rows: &Rows, share: Range<usize>) -> Self {
-        let (first, mut contacts) = (share.start, Vec::new());
-        let mut views = vec![(Vec2::ZERO, Outlook::default()); members.len()];
-        rows.each_pair(share, |a, b| {
-            let (first, second) = (&members[a], &members[b]);
-            if [first, second]
-                .iter()
-                .any(|it| it.is_on_its_way() || it.expected_step() != Vec2::ZERO)
-            {
-                if let Some(veer) = veer(first, second) {
+        let (first, pairs) = (share.start, rows.pairs(share));
+        let (mut glances, mut contacts) = (Vec::with_capacity(2 * pairs.len()), Vec::new());
+        for [a, b] in pairs {
+            let (first, second) = (&members[a as usize], &members[b as usize]);
+            let is_busy = |it: &Member| it.is_on_its_way() || it.expected_step() != Vec2::ZERO;
+            if is_busy(first) || is_busy(second) {
+                let veers = veer(first, second).map_or([Vec2::ZERO; 2], |veer| {
                     let share = veer_share(first, second);
-                    views[a].0 += veer * share * f32::from(first.avoids(second));
-                    views[b].0 -= veer * (1. - share) * f32::from(second.avoids(first));
-                }
-                views[a].1.take_in(first, second);
-                views[b].1.take_in(second, first);
+                    [
+                        veer * share * f32::from(first.avoids(second)),
+                        veer * (share - 1.) * f32::from(second.avoids(first)),
+                    ]
+                });
+                glances.push((a, (veers[0], Outlook::of(first, second))));
+                glances.push((b, (veers[1], Outlook::of(second, first))));
             }
-            contacts.extend(Contact::new(members, a, b));
-        });
+            contacts.extend(Contact::new(members, a as usize, b as usize));
+        }
         Self {
             first,
-            views,
+            glances,
             contacts,
         }
     }
 
-    /// Adds surveys up, in the same order however they come.
-    pub(super) fn sum(mut surveys: Vec<Self>) -> Option<Self> {
-        surveys.sort_by_key(|survey| survey.first);
-        surveys.into_iter().reduce(|mut sum, survey| {
-            for (own, (veer, outlook)) in sum.views.iter_mut().zip(survey.views) {
-                *own = (own.0 + veer, own.1.with(outlook));
-            }
-            sum.contacts.extend(survey.contacts);
-            sum
-        })
+    pub(super) fn add_to(mut self, views: &mut [View], contacts: &mut Vec<Contact>) {
+        for (index, (veer, outlook)) in self.glances {
+            let own = &mut views[index as usize];
+            *own = (own.0 + veer, own.1.with(outlook));
+        }
+        contacts.append(&mut self.contacts);
     }
 }
 

@@ -6,6 +6,7 @@ use super::{STRAY_INTERVAL, State, Walker};
 use crate::geometry::project;
 
 use crate::movement::course::{Course, Place};
+use crate::movement::halving::furthest;
 use crate::movement::pursuit::Homing;
 use crate::movement::walls::keep_off;
 use crate::movement::{Gait, Surroundings};
@@ -13,9 +14,8 @@ use crate::movement::{Gait, Surroundings};
 /// How near, in radii, an agent that is off its course must get to a waypoint to head for the next.
 pub(super) const NEAR_WAYPOINT: f32 = 4.;
 /// The seconds between two looks along the whole way to the next waypoint.
-const LOOK_INTERVAL: f32 = 0.1;
-/// The halvings that find how far round a corner a straight step can reach.
-const CORNER_HALVINGS: u32 = 5;
+const LOOK_INTERVAL: f32 = 0.2;
+
 /// How far outside a bend a step may end, as a share of its length.
 const RUN_WIDE: f32 = 0.3;
 
@@ -178,7 +178,10 @@ impl Walker {
         step: f32,
         is_clear: impl Fn(Vec2) -> bool,
     ) -> bool {
-        if self.look_wait > 0. && is_clear(position.move_towards(waypoint, step)) {
+        let can_step = || {
+            self.elbow_room.at(position) > step || is_clear(position.move_towards(waypoint, step))
+        };
+        if self.look_wait > 0. && can_step() {
             return true;
         }
         let is_seen = is_clear(waypoint);
@@ -224,21 +227,18 @@ fn round_corner(
     distance: f32,
     is_clear: impl Fn(Vec2) -> bool,
 ) -> Place {
-    let mut best = Place {
+    let corner = Place {
         point: course.points[from.next],
         next: course.after(from.next).unwrap_or(from.next),
     };
-    let mut low = from.point.distance(best.point);
-    let mut high = distance.min(course.remaining(from)).max(low);
-    for _ in 0..CORNER_HALVINGS {
-        let middle = low.midpoint(high);
-        let place = course.advance(from, middle);
-        match is_clear(place.point) {
-            true => (low, best) = (middle, place),
-            false => high = middle,
-        }
+    let least = from.point.distance(corner.point);
+    let most = distance.min(course.remaining(from)).max(least);
+    let best = furthest(least, most, |it| is_clear(course.advance(from, it).point));
+    if best > least {
+        course.advance(from, best)
+    } else {
+        corner
     }
-    best
 }
 
 /// Turns a step a little away from the obstacles that it would graze.

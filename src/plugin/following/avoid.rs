@@ -1,4 +1,4 @@
-//! The component that makes agents avoid each other.
+//! Makes a crowd of the entities that avoid each other, and gives each follower its step back.
 
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::NonSendMarker;
@@ -7,114 +7,16 @@ use bevy::prelude::*;
 
 use super::{FollowerState, PathFollower};
 use crate::map::Kinds;
-use crate::movement::crowd::{Detour, MOMENT, Manners, Member, avoid, standers};
+use crate::movement::crowd::{Detour, Member, Scratch, avoid, standers};
 use crate::planning::Cause;
+use crate::plugin::avoidance::{Avoidance, STANDING, Trail};
 use crate::plugin::grids::NavGrid;
 use crate::plugin::parallel::in_parallel;
 use crate::plugin::physics::{AsShape, NavShape};
 use crate::plugin::requests::{Agents, Asker, PathTarget};
 
-/// The longest step, in radii, that an agent takes while others are in its way.
-const MAX_STEP: f32 = 4.;
-/// An entity that stays within this share of its radius is standing.
-const STANDING: f32 = 0.05;
 /// Solid bodies count as this much larger, so that they have made way before physics stops them.
 const SOLID: f32 = 1.04;
-
-/// Makes a [`PathFollower`] keep clear of the other entities that have this component, and never by
-/// stepping into an obstacle.
-///
-/// Followers with one goal gather round it, and each arrives when it can get no nearer. A friend that
-/// stands in the way is shoved aside and then goes back. One that won't be moved is walked round:
-/// an entity with no follower or a paused one, an enemy, a larger agent or one of higher priority.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
-#[type_path = "bevy_navgrid::ecs::follow::avoid"]
-#[reflect(Component, Default, PartialEq)]
-#[require(Transform, Trail)]
-#[non_exhaustive]
-pub struct Avoidance {
-    /// The room that it takes up. `None` means the radius of its path, or else of its shape.
-    /// An entity that ends up with no radius above zero is logged and left out.
-    pub radius: Option<f32>,
-    /// Its group, from 0 to 15. It avoids those of the same one. With any other number it is logged and left out.
-    #[reflect(default)]
-    pub group: u8,
-    /// A bit for each further group that it avoids.
-    #[reflect(default)]
-    pub also_avoids: u16,
-    /// It makes room only for those of the same team.
-    #[reflect(default)]
-    pub team: u8,
-    /// It is never shoved by an agent of lower priority. Between equals the larger wins.
-    #[reflect(default)]
-    pub priority: i8,
-}
-
-impl Avoidance {
-    /// Takes up this much room, whatever distance it keeps from obstacles.
-    pub fn with_radius(mut self, radius: f32) -> Self {
-        self.radius = Some(radius);
-        self
-    }
-
-    /// Joins a group from 0 to 15, such as the flyers, and avoids only that. The default is 0.
-    pub fn in_group(mut self, group: u8) -> Self {
-        self.group = group;
-        self
-    }
-
-    /// Avoids another group as well, which need not do the same. There is nobody in a group above 15.
-    pub fn also_avoiding(mut self, group: u8) -> Self {
-        self.also_avoids |= 1_u16.unbounded_shl(group.into());
-        self
-    }
-
-    /// Holds its ground against all who are not of this team. The default is 0.
-    pub fn with_team(mut self, team: u8) -> Self {
-        self.team = team;
-        self
-    }
-
-    /// Shoves agents of lower priority, and is not shoved by them. The default is 0.
-    pub fn with_priority(mut self, priority: i8) -> Self {
-        self.priority = priority;
-        self
-    }
-
-    pub(crate) fn avoids(&self, other: &Self) -> bool {
-        self.manners()
-            .zip(other.manners())
-            .is_some_and(|(own, theirs)| own.avoids(theirs))
-    }
-
-    fn manners(&self) -> Option<Manners> {
-        let group = 1_u16.checked_shl(self.group.into())?;
-        Some(Manners {
-            group,
-            avoided: group | self.also_avoids,
-            team: self.team,
-            priority: self.priority,
-        })
-    }
-}
-
-/// Where an entity was at the last step, and where and for how long it has been standing.
-#[derive(Component, Default)]
-pub struct Trail(Option<(Vec2, Vec2, f32)>);
-
-impl Trail {
-    fn extend(&mut self, member: &mut Member, seconds: f32) {
-        let (position, longest) = (member.position, MAX_STEP * member.radius);
-        let (last, post, stood) = self.0.get_or_insert((position, position, MOMENT));
-        member.last_step = (position - std::mem::replace(last, position)).clamp_length_max(longest);
-        member.max_step = member.max_step.min(longest);
-        *stood += seconds;
-        if post.distance(position) > STANDING * member.radius {
-            (*post, *stood) = (position, 0.);
-        }
-        member.has_stood = *stood >= MOMENT;
-    }
-}
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -126,10 +28,34 @@ pub struct Avoider {
 }
 
 impl AvoiderItem<'_, '_> {
-    fn leave(&mut self) {
+    /// Completes its member of the crowd. Returns whether that can take part.
+    fn join(&mut self, member: &mut Member, seconds: f32) -> bool {
+        let (entity, has_size) = (self.entity, member.radius > 0. && member.radius.is_finite());
+        match self.avoidance.manners() {
+            Some(_) if has_size && !(member.position.is_finite() && member.step.is_finite()) => {
+                return false;
+            }
+            Some(manners) if has_size => {
+                member.manners = manners;
+                self.trail.extend(member, seconds);
+                return true;
+            }
+            // A follower learns its radius with its first path.
+            Some(_)
+                if self
+                    .follower
+                    .as_ref()
+                    .is_some_and(|it| !it.1.walker.has_course()) => {}
+            Some(_) => warn_once!("{entity} avoids nobody: its radius is {}", member.radius),
+            None => warn_once!(
+                "{entity} avoids nobody: its group is {}, and the last is 15",
+                self.avoidance.group
+            ),
+        }
         if let Some((_, state)) = &mut self.follower {
             state.walker.leave_crowd();
         }
+        false
     }
 
     fn member(&self, agents: &Agents, grid: &NavGrid) -> Member {
@@ -165,70 +91,48 @@ pub fn avoid_each_other(
     agents: Agents,
     mut crowd: Query<Avoider>,
     mut askers: Query<&mut Asker>,
-    mut buffers: Local<(Vec<Member>, Vec<Entity>)>,
+    mut buffers: Local<(Vec<Member>, Vec<Entity>, Scratch)>,
     _: NonSendMarker,
 ) {
-    let (members, entities) = &mut *buffers;
+    let (members, entities, scratch) = &mut *buffers;
     members.clear();
     entities.clear();
     for mut avoider in &mut crowd {
-        let (entity, mut member) = (avoider.entity, avoider.member(&agents, &grid));
-        let Some(manners) = avoider.avoidance.manners() else {
-            warn_once!(
-                "{entity} avoids nobody: its group is {}, and the last is 15",
-                avoider.avoidance.group
-            );
-            avoider.leave();
-            continue;
-        };
-        if !(member.radius > 0. && member.radius.is_finite()) {
-            avoider.leave();
-            // A follower learns its radius with its first path.
-            if avoider
-                .follower
-                .is_none_or(|(_, state)| state.walker.has_course())
-            {
-                warn_once!("{entity} avoids nobody: its radius is {}", member.radius);
-            }
-        } else if member.position.is_finite() && member.step.is_finite() {
-            member.manners = manners;
-            avoider.trail.extend(&mut member, time.delta_secs());
+        let mut member = avoider.member(&agents, &grid);
+        if avoider.join(&mut member, time.delta_secs()) {
             members.push(member);
-            entities.push(entity);
+            entities.push(avoider.entity);
         }
     }
 
     let outcomes = avoid(
         members,
+        scratch,
         grid.map(),
         time.elapsed_secs_f64(),
         |jobs, work| in_parallel(jobs, work),
     );
-    for ((&entity, member), outcome) in entities.iter().zip(&mut *members).zip(outcomes) {
+    // The query goes through the members in the same order as before, among some that were left out.
+    let (mut avoiders, mut seekers) = (crowd.iter_mut(), Vec::new());
+    for (index, (member, outcome)) in outcomes.enumerate() {
+        let entity = entities[index];
         if outcome.outlook.needs_detour
             && let Ok(mut asker) = askers.get_mut(entity)
             && asker.goes_round == 0
         {
-            (asker.goes_round, member.detour) = (member.manners.avoided, Detour::Taken);
+            asker.goes_round = member.manners.avoided;
             asker.ticket.raise(Cause::Strayed);
+            seekers.push(index);
         }
-        if (outcome.step.is_some()
-            || outcome.verdict.is_some()
-            || outcome.outlook != member.outlook)
-            && let Ok(AvoiderItem {
-                follower: Some((_, mut state)),
-                ..
-            }) = crowd.get_mut(entity)
+        if let Some((_, mut state)) = avoiders
+            .find(|it| it.entity == entity)
+            .and_then(|it| it.follower)
         {
-            let walker = &mut state.walker;
-            walker.outlook = outcome.outlook;
-            if let Some(step) = outcome.step.filter(|step| step.is_finite()) {
-                walker.target = walker.position + step;
-            }
-            if let Some(verdict) = outcome.verdict {
-                walker.accept(verdict);
-            }
+            state.walker.heed(outcome);
         }
+    }
+    for index in seekers {
+        members[index].detour = Detour::Taken;
     }
     // No query of the game's heeds standers, so they are no change to it.
     let standing =

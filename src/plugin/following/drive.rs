@@ -59,13 +59,14 @@ pub fn drive(
     mut movers: Query<Mover>,
     mut engines: Engines,
     mut trees: Query<(&mut TransformTreeChanged, Option<&ChildOf>)>,
-    mut commands: Commands,
+    // The events come after all that moves a body.
+    (mut commands, mut events): (Commands, Commands),
 ) {
     let mut engine = engines.running();
-    for mut mover in &mut movers {
+    let mut take_step = |mover: &mut MoverItem, commands: &mut Commands| {
         let (step, walker) = (&mover.state.step, &mover.state.walker);
         if step.seconds <= 0. && walker.is_moving() {
-            continue;
+            return;
         }
         let (drive, seconds, is_body) = (step.drive, step.seconds, step.gait.sweeps);
         let shift =
@@ -82,10 +83,10 @@ pub fn drive(
         };
         mover.state.velocity = rates.linear;
         if let Some(engine) = &mut engine {
-            mover.push(*engine, rates, &mut commands);
+            mover.push(*engine, rates, commands);
         }
         if !moves || matches!(drive, Drive::Velocity | Drive::Manual) {
-            continue;
+            return;
         }
         if turn != 0. {
             mover.transform.rotation =
@@ -96,7 +97,7 @@ pub fn drive(
                 // A controller's step is added to its local transform, which may be trailing the body.
                 mover.place(mover.state.walker.position);
                 let local = mover.state.step.parent.matrix2.inverse() * shift;
-                engine.control(mover.entity, local, &mut commands);
+                engine.control(mover.entity, local, commands);
             }
             _ if mover.place(mover.state.walker.target) => mover.state.walker.land(),
             _ => {}
@@ -111,6 +112,10 @@ pub fn drive(
             tree.set_changed();
             next = parent.map(ChildOf::parent);
         }
+    };
+    for mut mover in &mut movers {
+        take_step(&mut mover, &mut commands);
+        mover.announce(&mut events);
     }
 }
 
@@ -132,6 +137,22 @@ fn set_rates(
 }
 
 impl MoverItem<'_, '_> {
+    fn announce(&mut self, commands: &mut Commands) {
+        let (entity, FollowerState { status, walker, .. }) = (self.entity, &mut *self.state);
+        let now = match walker.stall.seconds > self.follower.stuck_after.as_secs_f32() {
+            _ if walker.is_there() => FollowerStatus::Arrived,
+            _ if walker.state == State::Idle => FollowerStatus::Idle,
+            true => FollowerStatus::Stuck,
+            false => FollowerStatus::Moving,
+        };
+        if std::mem::replace(status, now) != now && now == FollowerStatus::Stuck {
+            commands.trigger(Stuck { entity });
+        }
+        if let Some(partial) = walker.take_arrival() {
+            commands.trigger(Arrived { entity, partial });
+        }
+    }
+
     /// The angle to turn through in this step.
     fn turn(&self) -> Option<f32> {
         let FollowerState { step, walker, .. } = &*self.state;
@@ -188,27 +209,6 @@ pub fn note_velocities(mut followers: Query<(Entity, &mut FollowerState)>, mut e
     for (entity, mut state) in &mut followers {
         if let Some(driven) = &mut state.bypass_change_detection().memory.driven {
             *driven = engine.rates(entity).map_or(*driven, |rates| rates.linear);
-        }
-    }
-}
-
-pub fn announce(
-    mut followers: Query<(Entity, &PathFollower, &mut FollowerState)>,
-    mut commands: Commands,
-) {
-    for (entity, follower, state) in &mut followers {
-        let FollowerState { status, walker, .. } = state.into_inner();
-        let now = match walker.stall.seconds > follower.stuck_after.as_secs_f32() {
-            _ if walker.is_there() => FollowerStatus::Arrived,
-            _ if walker.state == State::Idle => FollowerStatus::Idle,
-            true => FollowerStatus::Stuck,
-            false => FollowerStatus::Moving,
-        };
-        if std::mem::replace(status, now) != now && now == FollowerStatus::Stuck {
-            commands.trigger(Stuck { entity });
-        }
-        if let Some(partial) = walker.take_arrival() {
-            commands.trigger(Arrived { entity, partial });
         }
     }
 }

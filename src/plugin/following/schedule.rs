@@ -77,7 +77,6 @@ fn add_systems(schedules: &mut Schedules, otherwise: InternedScheduleLabel) -> b
         avoid::avoid_each_other,
         drive::add_outside_velocities,
         drive::drive,
-        drive::announce,
     );
     schedules
         .configure_sets(label, set.run_if(resource_exists::<NavGrid>))

@@ -13,12 +13,15 @@ use super::{Avoidance, FollowField, FollowerState, Memory, PathFollower, Waypoin
 use crate::map::{Clearance, Profile};
 use crate::movement::crowd::Detour;
 use crate::movement::{Course, Gait, Quarry, State, Walker};
-use crate::planning::{Cause, Record};
+use crate::planning::{Cause, Record, Ticket};
 use crate::plugin::grids::{NavGrid, NavPath, PathOptions, PathStatus};
 use crate::plugin::hierarchy::{Hierarchy, Source};
 use crate::plugin::parallel::each_in_parallel;
 use crate::plugin::physics::{Body, Engines};
 use crate::plugin::requests::{Agents, Asker, Orders, PathTarget};
+
+/// The steps after which an agent with no path looks at its shapes again. A change to a child's does not show.
+const CLEARANCE_LIFE: u8 = 15;
 
 #[derive(QueryData)]
 pub struct Agent {
@@ -39,13 +42,20 @@ pub fn steer(
     mut engines: Engines,
     mut gate: ResMut<PhysicsGate>,
     agents: Agents,
-    mut followers: Query<(Agent, &mut FollowerState, Option<&mut Asker>)>,
+    mut followers: Query<(Entity, &mut FollowerState, Option<&mut Asker>)>,
+    parts: Query<Agent>,
     _: NonSendMarker,
 ) {
     let (frame, is_stepping) = (engines.frame(), gate.was_open());
     let engine = engines.running().map(|engine| &*engine);
-    each_in_parallel(followers.iter_mut(), |(agent, state, mut asker)| {
-        let (state, parent) = (state.into_inner(), agent.parent_space(&agents.hierarchy));
+    // Looking an agent up is cheaper than handing all its parts to another thread.
+    let jobs = (followers.iter_mut())
+        .map(|(entity, state, asker)| (entity, state.into_inner(), asker.map(Mut::into_inner)));
+    each_in_parallel(jobs, |(entity, state, mut asker)| {
+        let Ok(agent) = parts.get(entity) else {
+            return;
+        };
+        let parent = agent.parent_space(&agents.hierarchy);
         let shown = parent.transform_point2(agent.transform.translation.xy());
         let body = engine.and_then(|it| it.body(agent.entity, frame, shown));
         let drive = Drive::choose(agent.follower, body);
@@ -57,17 +67,29 @@ pub fn steer(
         (state.step.drive, state.step.parent) = (drive, parent);
 
         let guide = agent.guide();
-        let record = asker
+        let ticket = asker
             .as_deref()
-            .and_then(Asker::record)
+            .map(|it| &it.ticket)
             .filter(|_| guide != Guide::Field);
         let field = agent.field.as_ref().map(|it| it.0.profile());
-        let profile = record.map(|it| &it.question.profile).or(field);
-        let clearance = profile.map_or_else(
-            || agent.own_clearance(state, &agents, &grid),
-            |it| it.clearance,
-        );
-        state.memory.has_own_clearance = profile.is_none();
+        let profile = || {
+            ticket
+                .and_then(Ticket::record)
+                .map(|it| &it.question.profile)
+                .or(field)
+        };
+        let given = ticket
+            .and_then(Ticket::gist)
+            .map(|it| it.clearance)
+            .or(field.map(|it| it.clearance));
+        let clearance = given.unwrap_or_else(|| agent.own_clearance(state, &agents, &grid));
+        state.memory.clearance_life *= u8::from(given.is_none());
+        let date = Some(grid.last_changed());
+        if std::mem::replace(&mut state.memory.grid_date, date) != date
+            || clearance != state.step.gait.clearance
+        {
+            state.walker.elbow_room = default();
+        }
         state.step.gait = Gait {
             speed: agent.speed(
                 position,
@@ -148,12 +170,20 @@ impl AgentItem<'_, '_> {
     }
 
     /// With no path or field to say more, an agent has only a radius.
-    fn own_clearance(&self, state: &FollowerState, agents: &Agents, grid: &NavGrid) -> Clearance {
+    fn own_clearance(
+        &self,
+        state: &mut FollowerState,
+        agents: &Agents,
+        grid: &NavGrid,
+    ) -> Clearance {
         let is_changed = self.avoidance.as_ref().is_some_and(Ref::is_changed)
             || agents.shapes.is_changed(self.entity) == Some(true);
-        if state.memory.has_own_clearance && state.walker.has_course() && !is_changed {
-            return state.step.gait.clearance;
+        let (life, old) = (&mut state.memory.clearance_life, state.step.gait.clearance);
+        if *life > 0 && !is_changed {
+            *life -= 1;
+            return old;
         }
+        *life = CLEARANCE_LIFE;
         let given = self.orders.order().and_then(|order| order.request.radius);
         let own =
             Some(agents.radius(self.entity, given, grid.layout())).filter(|&radius| radius > 0.);
@@ -165,10 +195,10 @@ impl AgentItem<'_, '_> {
     }
 
     /// Its top speed, as the ground, its group and physics leave it.
-    fn speed(
+    fn speed<'a>(
         &self,
         position: Vec2,
-        profile: Option<&Profile>,
+        profile: impl FnOnce() -> Option<&'a Profile>,
         body: Option<Body>,
         memory: &mut Memory,
         grid: &NavGrid,
@@ -178,7 +208,7 @@ impl AgentItem<'_, '_> {
             .speed
             .min(self.march.map_or(f32::INFINITY, |it| it.pace));
         if self.follower.slowed_by_terrain {
-            let cost = |cell: IVec2| match profile {
+            let cost = |cell: IVec2| match profile() {
                 Some(profile) => grid.cost_for(cell, profile),
                 None => grid.cost(cell, PathOptions::default()),
             };
@@ -276,7 +306,13 @@ impl AgentItem<'_, '_> {
                 walker.restart();
             }
             course.is_outdated = answered != Some((order.request.target, order.request.range));
-            if let Some(record) = asker.record() {
+            if let Some(gist) = asker
+                .ticket
+                .gist()
+                .filter(|it| it.is_plain && target.is_none())
+            {
+                course.aim.goal = gist.goal;
+            } else if let Some(record) = asker.record() {
                 let target = target.and_then(Result::ok).filter(|_| !course.is_outdated);
                 match order.is_chase {
                     true => {

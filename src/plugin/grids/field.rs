@@ -81,7 +81,7 @@ impl DistanceField {
     }
 
     /// The point that an agent at `position` should head straight for, on its way to the nearest
-    /// source. It is the source itself across open ground, or else a cell or two on, and `grid` is asked to make sure that
+    /// source. It is the source itself across open ground, or else up to twelve cells on, and `grid` is asked to make sure that
     /// the line to it is clear. `None` if no source can be reached from there.
     pub fn next_point(&self, grid: &NavGrid, position: Vec2) -> Option<Vec2> {
         grid.binding

@@ -10,7 +10,7 @@ use super::{Asker, Chase, PathRequest, PathTarget};
 use crate::geometry::{Layout, Placed};
 use crate::movement::crowd::TOUCHING;
 use crate::planning::{Question, Style};
-use crate::plugin::following::Avoidance;
+use crate::plugin::avoidance::Avoidance;
 use crate::plugin::grids::{CostArea, NavGrid, PathError};
 use crate::plugin::hierarchy::Hierarchy;
 use crate::plugin::physics::EntityShapes;

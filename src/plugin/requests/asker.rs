@@ -28,7 +28,7 @@ pub struct PathStatusChanged {
 pub struct Asker {
     pub ticket: Ticket,
     /// The order that was last answered.
-    pub answered: Option<Box<Order<'static>>>,
+    pub answered: Option<Order<'static>>,
     /// The waypoint that a pursuer's follower is walking to.
     pub heading_for: Option<Vec2>,
     /// The avoidance groups whose standers it has found in its way.
@@ -38,16 +38,17 @@ pub struct Asker {
 
 impl Asker {
     pub fn record(&self) -> Option<&Record> {
-        self.ticket.record.as_deref()
+        self.ticket.record()
     }
 
     pub(super) fn has_answered(&self, order: &Order) -> bool {
-        self.answered.as_deref() == Some(order)
+        self.answered.as_ref() == Some(order)
     }
 
     /// Drops what was learnt on a grid that is gone.
     pub(super) fn forget(&mut self) {
-        (self.answered, self.ticket.record, self.ticket.watch) = default();
+        (self.answered, self.ticket.watch) = default();
+        self.ticket.keep(None);
     }
 }
 

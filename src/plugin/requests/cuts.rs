@@ -47,9 +47,9 @@ pub fn cut_paths(
     cuts.dedup_by_key(|&mut (entity, ..)| entity);
     for (entity, _, remnant) in cuts {
         if let Ok((mut asker, mut path)) = paths.get_mut(entity)
-            && let Some(record) = &mut asker.ticket.record
+            && asker.ticket.cut(&remnant)
         {
-            *path = NavPath::solved(record.remnant.insert(remnant).clone());
+            *path = NavPath::solved(remnant);
             path.status = PathStatus::Pending;
         }
     }

@@ -40,10 +40,7 @@ pub fn queue_requests(
         };
         let report = Report {
             period: (order.request.repath_interval).unwrap_or(settings.repath_interval),
-            is_watching: order.is_chase
-                || asker
-                    .record()
-                    .is_some_and(|it| it.may_have_opened(grid.map())),
+            is_watching: order.is_chase || asker.ticket.may_have_opened(grid.map()),
             has_path: !matches!(path.status, PathStatus::Pending),
             has_changed: orders.is_changed() && !asker.has_answered(&order)
                 || order.request.radius.is_none() && agents.shapes.is_changed(entity) == Some(true)
@@ -95,7 +92,7 @@ pub fn solve_requests(
             if let Ok((_, mut asker, mut old)) = askers.get_mut(entity) {
                 old.set_if_neq(path);
                 watched.remove(std::mem::replace(&mut asker.ticket.watch, key));
-                asker.ticket.record = Some(record);
+                asker.ticket.keep(Some(record));
             }
         }
     }
@@ -133,10 +130,10 @@ fn take_turn(
     let (cause, order) = (asker.ticket.take_turn(), orders.order()?);
     let question = agents.question(entity, &order, &asker, grid);
     if !asker.has_answered(&order) {
-        asker.answered = Some(Box::new(order.into_owned()));
+        asker.answered = Some(order.into_owned());
     }
     if let Err(error) = question {
-        asker.ticket.record = None;
+        asker.ticket.keep(None);
         path.set_if_neq(NavPath::failed(error));
     }
     (question.ok()).filter(|question| asker.ticket.needs_solving(cause, question, &grid.atlas))
