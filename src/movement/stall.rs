@@ -29,10 +29,11 @@ impl Stall {
         self.drag += (lost - self.drag) * seconds / (seconds + SMOOTHING);
         self.arrears = (self.arrears + PROGRESS * intended - gained).min(limit);
         self.seconds += seconds;
-        self.post = match intended > 0. && position.distance(self.post.0) < limit {
-            true => (self.post.0, self.post.1 + intended),
-            false => (position, 0.),
-        };
+        self.post =
+            match intended > 0. && self.drag > PROGRESS && position.distance(self.post.0) < limit {
+                true => (self.post.0, self.post.1 + intended),
+                false => (position, 0.),
+            };
         if self.arrears <= 0. {
             self.arrears = 0.;
             self.seconds *= f32::from(PROGRESS * self.post.1 > limit);

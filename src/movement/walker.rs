@@ -95,6 +95,8 @@ pub struct Walker {
     waited_at: Option<f32>,
     /// How far an outside velocity carried it in its last step.
     carried: f32,
+    /// What that added to the step, until the crowd has taken note.
+    pub drift: Vec2,
     /// The outside speed that it arrived in, and so stands firm against.
     footing: f32,
     wants_path: bool,
@@ -231,7 +233,7 @@ impl Walker {
     pub fn leave_crowd(&mut self) {
         self.outlook = Outlook::default();
         if self.state == State::Waiting {
-            self.accept(Verdict::TryAgain);
+            self.accept(Verdict::GoOn);
         }
     }
 
@@ -247,14 +249,17 @@ impl Walker {
     }
 
     fn accept(&mut self, verdict: Verdict) {
+        // One that has often tried in vain waits for real room, and gets no fresh start.
+        let is_weary = self.arrival.is_some_and(|it| it.rests > 3 * RESTLESS);
         match verdict {
+            Verdict::TryAgain if is_weary => {}
             Verdict::Settle => self.arrive(State::Waiting),
             Verdict::Wait => (self.state, self.waited_at) = (State::Waiting, Some(self.remaining)),
             Verdict::GoOn | Verdict::TryAgain => {
                 (self.state, self.stall.drag) = (State::Walking, 0.)
             }
         }
-        if self.state == State::Walking && self.has_arrived() {
+        if self.state == State::Walking && self.has_arrived() && !is_weary {
             self.stall = Stall::default();
         }
     }
@@ -286,7 +291,8 @@ impl Walker {
             velocity.clamp_length_max(strength - self.footing * f32::from(is_there)) * seconds;
         self.carried = strength * seconds;
         if shift != Vec2::ZERO {
-            self.target += world.slide(self.target, shift, &gait.clearance);
+            self.drift = world.slide(self.target, shift, &gait.clearance);
+            self.target += self.drift;
         }
     }
 
@@ -341,7 +347,15 @@ impl Walker {
         let approach = quarry.map(|it| world.approach(position, it, &gait.clearance));
         let is_chasing = (is_last || is_near) && (shift > 0. || self.tracker.is_moving(gait));
         let homing = approach.and_then(|approach| {
-            let clearance = if is_chasing { gait.clearance } else { opening? };
+            let end = position + approach.toward * (approach.gap + world.drift());
+            let is_of_use = |_: &_| {
+                quarry.is_some_and(|it| world.approach(end, it, &gait.clearance).is_in_reach)
+            };
+            let clearance = if is_chasing {
+                gait.clearance
+            } else {
+                opening.filter(is_of_use)?
+            };
             self.tracker.home(
                 approach,
                 position,

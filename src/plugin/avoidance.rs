@@ -91,10 +91,12 @@ impl Avoidance {
 pub struct Trail(Option<(Vec2, Vec2, f32)>);
 
 impl Trail {
-    pub fn extend(&mut self, member: &mut Member, seconds: f32) {
+    /// `drift` is the part of the last step that was not its own.
+    pub fn extend(&mut self, member: &mut Member, drift: Vec2, seconds: f32) {
         let (position, longest) = (member.position, MAX_STEP * member.radius);
         let (last, post, stood) = self.0.get_or_insert((position, position, MOMENT));
-        member.last_step = (position - std::mem::replace(last, position)).clamp_length_max(longest);
+        member.last_step =
+            (position - std::mem::replace(last, position) - drift).clamp_length_max(longest);
         member.max_step = member.max_step.min(longest);
         *stood += seconds;
         if post.distance(position) > STANDING * member.radius {

@@ -11,9 +11,9 @@ const RESTING_OVERLAP: f32 = 0.03;
 const SQUEEZE: f32 = 0.095;
 
 /// A stream is a queue behind one that loses more than this share of its steps.
-const QUEUING: f32 = 0.8;
+const QUEUING: f32 = 0.9;
 /// How much further to the side than ahead a walker pushes one that it passes.
-const SHOULDER: f32 = 2.;
+const SHOULDER: f32 = 3.;
 /// The share of an overlap that is undone by the one that gives way.
 const GIVE: f32 = 0.8;
 /// The seconds after which two that are wedged begin to shrink, until they slip past: if both walk,
@@ -40,15 +40,69 @@ pub struct Contact {
     is_deadlocked: bool,
 }
 
+/// The terms on which two meet, of which the first gives way.
+#[derive(Clone, Copy, PartialEq)]
+enum Terms {
+    /// The second won't be moved, or is about to reach the goal that both want.
+    Firm,
+    /// Neither moves the other.
+    Enemies,
+    /// Both go one way, and share every push.
+    Flow,
+    /// Both stand.
+    Still,
+    /// The second shoulders the first out of its way.
+    Pass,
+    Queue,
+}
+
+impl Terms {
+    fn of(behind: &Member, ahead: &Member, are_peers: bool) -> Self {
+        let has_first_claim = || {
+            ahead.remaining < ahead.radius + behind.radius
+                && ahead.is_walking()
+                && behind.shares_aim(ahead)
+        };
+        match (behind.stance, ahead.stance) {
+            _ if !are_peers => Self::Firm,
+            _ if behind.manners.team != ahead.manners.team => Self::Enemies,
+            _ if has_first_claim() => Self::Firm,
+            (Stance::Walking, Stance::Walking) if behind.goes_with(ahead) => {
+                match ahead.drag < QUEUING {
+                    true => Self::Flow,
+                    false => Self::Queue,
+                }
+            }
+            (_, Stance::Walking) => Self::Pass,
+            _ if !behind.is_walking() && !ahead.is_walking() => Self::Still,
+            _ => Self::Queue,
+        }
+    }
+}
+
+/// The seconds for which two have both walked and got nowhere.
+fn wedged(behind: &Member, ahead: &Member) -> f32 {
+    ahead.stalled.min(behind.stalled) * f32::from(ahead.is_walking() && behind.is_walking())
+}
+
+/// The distance at which two touch.
+fn span(behind: &Member, ahead: &Member) -> f32 {
+    let overdue = match ahead.is_walking() && !ahead.has_arrived && behind.is_settled() {
+        true if ahead.outlook.knows_of_opposition() => ahead.stalled - PATIENCE[0],
+        true => ahead.stalled - PATIENCE[1],
+        false => (wedged(behind, ahead) - PATIENCE[0]) * f32::from(!behind.goes_with(ahead)),
+    };
+    (behind.radius + ahead.radius) * (1. - overdue * SHRINK).clamp(0.5, 1.)
+}
+
 impl Contact {
     pub fn new(members: &[Member], a: usize, b: usize) -> Option<Self> {
         let (first, second) = (&members[a], &members[b]);
-        let mut span = first.radius + second.radius;
-        let range = span * (1. + TOUCHING) + first.max_step + second.max_step;
+        let range =
+            (first.radius + second.radius) * (1. + TOUCHING) + first.max_step + second.max_step;
         if first.position.distance_squared(second.position) > range * range {
             return None;
         }
-
         let firmness = (first.firmness_to(second), second.firmness_to(first));
         let is_first_yielder = match (first.is_walking(), second.is_walking()) {
             _ if firmness.0 != firmness.1 => firmness.0 < firmness.1,
@@ -59,54 +113,39 @@ impl Contact {
         };
         let (yielder, leader) = if is_first_yielder { (a, b) } else { (b, a) };
         let (behind, ahead) = (&members[yielder], &members[leader]);
-        let wedged = ahead.stalled.min(behind.stalled)
-            * f32::from(ahead.is_walking() && behind.is_walking());
-        let overdue = match ahead.is_walking() && !ahead.has_arrived && behind.is_settled() {
-            true if ahead.outlook.knows_of_opposition() => ahead.stalled - PATIENCE[0],
-            true => ahead.stalled - PATIENCE[1],
-            false => (wedged - PATIENCE[0]) * f32::from(!behind.goes_with(ahead)),
-        };
-        span *= (1. - overdue * SHRINK).clamp(0.5, 1.);
-        let are_friends = first.manners.team == second.manners.team;
-        let are_still = !first.is_walking() && !second.is_walking();
+        let (terms, span) = (
+            Terms::of(behind, ahead, firmness.0 == firmness.1),
+            span(behind, ahead),
+        );
         let offset = ahead.position - behind.position;
-        let has_first_claim =
-            ahead.remaining < span && ahead.is_walking() && behind.shares_aim(ahead);
-        let can_shove = !has_first_claim
-            && are_friends
-            && firmness.0 == firmness.1
-            && ahead.stance == Stance::Walking;
-        let is_stream = can_shove && behind.stance == Stance::Walking && behind.goes_with(ahead);
-        let flows = is_stream && ahead.drag < QUEUING;
-        // A push straight ahead would sweep the other along.
+        // A push straight ahead would sweep the other along, which is of use only in a jam.
         let passing = ahead.heading - behind.heading * f32::from(behind.is_walking());
-        let across = passing.normalize_or_zero().perp() * f32::from(can_shove && !is_stream);
-        let share = match firmness.0 == firmness.1 {
-            false => Some(1.),
-            true if !are_friends => None,
-            true if has_first_claim => Some(1.),
-            true if flows || are_still => Some(0.5),
-            true => Some(GIVE),
-        };
-        let squeeze = match ahead.avoids(behind) {
-            true if are_friends || firmness.0 != firmness.1 => SQUEEZE,
-            true => 0.,
-            false => f32::INFINITY,
-        };
+        let across = passing.normalize_or_zero().perp()
+            * f32::from(terms == Terms::Pass && ahead.stalled < CORNERED / 3.);
+        let are_at_rest = [first, second]
+            .iter()
+            .all(|it| !it.is_walking() && !it.is_shoved());
         Some(Self {
             yielder,
             leader,
             offset,
-            aside: across * SHOULDER.copysign(across.dot(offset) - KEEP_RIGHT * span),
             span,
-            limit: span
-                * (1.
-                    - RESTING_OVERLAP
-                        * f32::from(are_still && !first.is_shoved() && !second.is_shoved())),
-            squeezes: [SQUEEZE * f32::from(flows), squeeze],
-            share,
-            is_deadlocked: wedged > CORNERED
-                && are_friends
+            limit: span * (1. - RESTING_OVERLAP * f32::from(are_at_rest)),
+            share: match terms {
+                Terms::Firm => Some(1.),
+                Terms::Enemies => None,
+                Terms::Flow | Terms::Still => Some(0.5),
+                Terms::Pass | Terms::Queue => Some(GIVE),
+            },
+            aside: across * SHOULDER.copysign(across.dot(offset) - KEEP_RIGHT * span),
+            squeezes: match terms {
+                _ if !ahead.avoids(behind) => [0., f32::INFINITY],
+                Terms::Enemies => [0., 0.],
+                Terms::Flow => [SQUEEZE, SQUEEZE],
+                _ => [0., SQUEEZE],
+            },
+            is_deadlocked: wedged(behind, ahead) > 2. * CORNERED
+                && terms != Terms::Enemies
                 && offset.length_squared() < span * span * (1. + TOUCHING),
         })
     }

@@ -87,8 +87,8 @@ pub struct Member {
     /// Finite, and more than zero.
     pub radius: f32,
     pub clearance: Clearance,
-    /// Whether there is surely no wall within a step.
-    pub is_in_the_open: bool,
+    /// How far it can surely go before it meets a wall.
+    pub room: f32,
     /// The step that it would take alone.
     pub step: Vec2,
     /// The step that it took last.
@@ -154,7 +154,7 @@ impl Member {
             position,
             radius,
             clearance: Clearance::default(),
-            is_in_the_open: false,
+            room: 0.,
             step: Vec2::ZERO,
             last_step: Vec2::ZERO,
             max_step: 0.,
@@ -190,7 +190,7 @@ impl Member {
                 State::Holding(_) | State::Idle => Stance::Resting,
             },
             clearance,
-            is_in_the_open: walker.elbow_room.at(walker.position) > max_step,
+            room: walker.elbow_room.at(walker.position),
             step: walker.target - walker.position,
             max_step,
             heading: (walker.toward - walker.position).normalize_or_zero(),

@@ -20,7 +20,7 @@ const SETTLE_BARRED: f32 = 1.5;
 const CREEP: f32 = 0.005;
 const MAX_SHAKES: f32 = 80.;
 /// How many ranks back the news of an oncoming stream is passed.
-const RANKS: u8 = 8;
+const RANKS: u8 = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Hindrance {
@@ -215,6 +215,6 @@ pub fn standers(members: &[Member]) -> impl Iterator<Item = (usize, bool)> {
                 || own.manners.team != seeker.manners.team
                 || own.manners.priority > seeker.manners.priority
         };
-        Some((index, barred.map(is_post).max()?))
+        Some((index, barred.map(is_post).min()?))
     })
 }

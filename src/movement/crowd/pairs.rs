@@ -40,10 +40,20 @@ impl Rows {
             index,
         };
         let entries: Vec<Entry> = members.iter().zip(0..).map(entry).collect();
-        let radii: f32 = entries.iter().map(|it| it.radius).sum();
+        let mut radii: Vec<f32> = entries
+            .iter()
+            .map(|it| it.radius)
+            .chain([f32::MIN_POSITIVE])
+            .collect();
+        let (mean, most) = (
+            radii.iter().sum::<f32>() / entries.len() as f32,
+            radii.len() * 99 / 100,
+        );
+        // A giant or two must not put all the rest in one square.
+        let usual = mean.min(*radii.select_nth_unstable_by(most, f32::total_cmp).1);
         let length = (2 * entries.len()).next_power_of_two();
         let mut rows = Self {
-            per_unit: entries.len() as f32 / (2. * SIGHT * radii),
+            per_unit: (2. * SIGHT * usual).recip(),
             pitch: length.isqrt() | 1,
             starts: vec![0; length + 1],
             sorted: vec![Entry::default(); entries.len()],

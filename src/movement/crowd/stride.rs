@@ -14,7 +14,7 @@ const MAX_PARTS: f32 = 4.;
 const PUSHES: u32 = 4;
 const BRAKINGS: u32 = 64;
 /// The share of its last step that one who touches others keeps. It is less for long steps.
-const MOMENTUM: f32 = 0.92;
+const MOMENTUM: f32 = 0.94;
 
 /// A member's step while it is worked out.
 #[derive(Clone, Default)]
@@ -127,7 +127,7 @@ impl Stride {
         if self.is_changed {
             let own = self.walls.get_or_insert_with(|| {
                 let first = walls.len();
-                if !member.is_in_the_open {
+                if member.room <= member.max_step {
                     world.walls_near(member.position, &member.clearance, member.max_step, walls);
                 }
                 let leash = member.leash.filter(|_| !member.outlook.is_passed);

@@ -10,9 +10,10 @@ use crate::movement::{Gait, Surroundings};
 /// The share of its speed that an agent may lose in a crowd before it looks for a wider way.
 const FREE_FLOW: f32 = 0.1;
 /// How fast the lane of the stream that takes the outside grows, as a multiple of its speed.
-const GIVE_ROOM: f32 = 8.;
-/// The widest lane, in radii.
+const GIVE_ROOM: f32 = 16.;
+/// The widest lane, in radii, and the same for a stream that has another outside it.
 const WIDEST: f32 = 20.;
+const INSIDE: f32 = 4.;
 /// The sine of the steepest angle at which a lane is made for.
 const STEEPEST: f32 = 0.95;
 
@@ -47,8 +48,9 @@ impl Walker {
             .signum();
         // Streams that meet keep right, so the one that turns right has the inside.
         let urge = match self.outlook.knows_of_opposition() {
-            true => GIVE_ROOM * f32::from(outward < 0.),
-            false => strain,
+            true if outward < 0. => GIVE_ROOM,
+            true if lane > INSIDE * radius => -1.,
+            _ => strain,
         };
         let lane = (lane + urge * length).clamp(0., widest) * f32::from(is_crowded);
 

@@ -37,7 +37,10 @@ impl AvoiderItem<'_, '_> {
             }
             Some(manners) if has_size => {
                 member.manners = manners;
-                self.trail.extend(member, seconds);
+                let drift =
+                    (self.follower.as_mut()).map(|it| std::mem::take(&mut it.1.walker.drift));
+                self.trail
+                    .extend(member, drift.unwrap_or_default(), seconds);
                 return true;
             }
             // A follower learns its radius with its first path.

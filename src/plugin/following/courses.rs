@@ -75,19 +75,23 @@ pub fn of_field<'a>(
 /// The way out for an idle agent that is inside an obstacle.
 #[derive(Clone, Debug, Default)]
 pub struct WayOut {
-    /// The map's revision when it was last looked for.
-    revision: Option<u64>,
+    /// Whether it has been looked for since the map or the agent's size last changed.
+    is_known: bool,
     points: Option<[Vec2; 2]>,
 }
 
 impl WayOut {
+    pub fn look_again(&mut self) {
+        self.is_known = false;
+    }
+
     pub fn course(&mut self, position: Vec2, clearance: &Clearance, grid: &NavGrid) -> Dated<'_> {
-        let (map, revision) = (grid.map(), Some(grid.map().changes.revision));
+        let map = grid.map();
         // One that only leans on a wall is not inside it.
         let slim = clearance.on_any_ground().slim();
         if self.points.is_some() && map.fits(position, clearance) {
             self.points = None;
-        } else if std::mem::replace(&mut self.revision, revision) != revision
+        } else if !std::mem::replace(&mut self.is_known, true)
             && map.contains(position)
             && !map.fits(position, &slim)
         {

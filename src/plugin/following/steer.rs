@@ -33,7 +33,7 @@ pub struct Agent {
     field: Option<Ref<'static, FollowField>>,
     path: Option<Ref<'static, NavPath>>,
     orders: Orders,
-    avoidance: Option<Ref<'static, Avoidance>>,
+    avoidance: Has<Avoidance>,
     march: Option<&'static March>,
 }
 
@@ -89,6 +89,7 @@ pub fn steer(
             || clearance != state.step.gait.clearance
         {
             state.walker.elbow_room = default();
+            state.memory.way_out.look_again();
         }
         state.step.gait = Gait {
             speed: agent.speed(
@@ -105,10 +106,10 @@ pub fn steer(
             clearance,
             sweeps: drive != Drive::Transform || body.is_some(),
             is_solid: body.is_some_and(|it| it.is_dynamic || drive == Drive::Controller),
-            avoids: agent.avoidance.is_some(),
+            avoids: agent.avoidance,
         };
         agent.steer(state, guide, position, asker.as_deref(), &agents, &grid);
-        if agent.avoidance.is_none() {
+        if !agent.avoidance {
             state.walker.leave_crowd();
         }
         let wants_path = state.walker.take_call_for_path();
@@ -120,7 +121,7 @@ pub fn steer(
                 asker.ticket.raise(Cause::Strayed);
             }
             if agent.follower.paused
-                || agent.avoidance.is_none()
+                || !agent.avoidance
                 || matches!(state.walker.state, State::Holding(_))
             {
                 asker.goes_round = 0;
@@ -176,8 +177,7 @@ impl AgentItem<'_, '_> {
         agents: &Agents,
         grid: &NavGrid,
     ) -> Clearance {
-        let is_changed = self.avoidance.as_ref().is_some_and(Ref::is_changed)
-            || agents.shapes.is_changed(self.entity) == Some(true);
+        let is_changed = agents.is_resized(self.entity);
         let (life, old) = (&mut state.memory.clearance_life, state.step.gait.clearance);
         if *life > 0 && !is_changed {
             *life -= 1;
@@ -185,12 +185,7 @@ impl AgentItem<'_, '_> {
         }
         *life = CLEARANCE_LIFE;
         let given = self.orders.order().and_then(|order| order.request.radius);
-        let own =
-            Some(agents.radius(self.entity, given, grid.layout())).filter(|&radius| radius > 0.);
-        let options = PathOptions::from(
-            own.or(self.avoidance.as_ref().and_then(|it| it.radius))
-                .unwrap_or(0.),
-        );
+        let options = PathOptions::from(agents.radius(self.entity, given, grid.layout()));
         (options.profile(grid)).map_or(default(), |profile| profile.clearance)
     }
 

@@ -65,7 +65,7 @@ pub struct Agents<'w, 's> {
     children: Query<'w, 's, &'static Children>,
     others: Query<'w, 's, (), Or<(With<Asker>, With<CostArea>)>>,
     requests: Query<'w, 's, &'static PathRequest>,
-    avoidances: Query<'w, 's, &'static Avoidance>,
+    avoidances: Query<'w, 's, Ref<'static, Avoidance>>,
 }
 
 impl Agents<'_, '_> {
@@ -132,6 +132,12 @@ impl Agents<'_, '_> {
             .map_or(radius, |it| radius * (1. + it.relative_gap) + it.gap)
     }
 
+    /// Whether something that gives an entity its radius has just changed.
+    pub fn is_resized(&self, entity: Entity) -> bool {
+        self.shapes.is_changed(entity) == Some(true)
+            || self.avoidances.get(entity).is_ok_and(|it| it.is_changed())
+    }
+
     pub fn question(
         &self,
         entity: Entity,
@@ -151,7 +157,7 @@ impl Agents<'_, '_> {
                 target.extend(self.limb_shapes(other));
                 // Two that avoid each other get no nearer than this, so it has to be near enough.
                 if let Ok([own, theirs]) = self.avoidances.get_many([entity, other])
-                    && own.avoids(theirs)
+                    && own.avoids(&theirs)
                 {
                     let body = target
                         .iter()

@@ -35,7 +35,7 @@ with_path_options! {
         #[entities]
         pub target: PathTarget,
         /// The distance to keep from obstacles. `None` means the radius of the circle round the entity's
-        /// origin that holds its own shape, or 0 if it has none.
+        /// origin that holds its own shape, or if it has none that of its [`Avoidance`](crate::Avoidance), or 0.
         pub radius: Option<f32>,
         /// The period of the repath timer. `None` means that of
         /// [`PathfindingSettings`](crate::PathfindingSettings).

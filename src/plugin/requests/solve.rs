@@ -43,7 +43,7 @@ pub fn queue_requests(
             is_watching: order.is_chase || asker.ticket.may_have_opened(grid.map()),
             has_path: !matches!(path.status, PathStatus::Pending),
             has_changed: orders.is_changed() && !asker.has_answered(&order)
-                || order.request.radius.is_none() && agents.shapes.is_changed(entity) == Some(true)
+                || order.request.radius.is_none() && agents.is_resized(entity)
                 || matches!(order.request.target, PathTarget::Entity(target) if is_lost(target))
                 || is_child && is_lost(entity),
         };
@@ -70,7 +70,14 @@ pub fn solve_requests(
             && let Some(entity) = waiting.next()
         {
             if let Some(question) = take_turn(entity, &mut askers, &agents, &grid) {
-                for profile in question.detours.iter().take(1).chain([&question.profile]) {
+                let earlier = askers.get(entity).ok().and_then(|it| it.1.record());
+                let tried = 1 + usize::from(earlier.is_some_and(Record::is_shut_in));
+                for profile in question
+                    .detours
+                    .iter()
+                    .take(tried)
+                    .chain([&question.profile])
+                {
                     budget.admit(grid.map(), &profile.clearance);
                 }
                 batch.push((entity, question, watched.add(entity)));

@@ -84,6 +84,7 @@ fn archers_at_a_slit_come_to_rest() {
         let archers = field.units(ranks(count, 3, vec2(-300., 40.), 21.), |_| {
             attack(target, 140.)
         });
+        field.until(20., |it| it.have_arrived(&archers));
         field.rest(20.);
         for archer in archers {
             let is_in_sight =
@@ -162,6 +163,33 @@ fn an_agent_arrives_once_in_a_current_and_stands_against_it() {
             assert!(field.position(agent).y > 30.);
         }
     }
+}
+
+#[test]
+fn a_packed_crowd_makes_way_against_a_current() {
+    let mut field = Field::new();
+    let agents = field.units(ranks(16, 4, vec2(-200., 0.), 16.), |start| {
+        (
+            to(start + Vec2::X * 300.),
+            OutsideVelocity(Vec2::NEG_X * 50.),
+        )
+    });
+    field.until(8., |it| it.log().arrivals.len() == agents.len());
+}
+
+#[test]
+fn a_short_patrol_is_not_stuck() {
+    let mut field = Field::new();
+    field.track(
+        Vec2::ZERO,
+        (
+            Waypoints::patrol([Vec2::ZERO, vec2(7., 0.)]),
+            to(Vec2::ZERO),
+            PathFollower::new(30.),
+        ),
+    );
+    field.play(8.);
+    assert_eq!(field.log().stuck, []);
 }
 
 #[test]
