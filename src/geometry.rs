@@ -2,6 +2,7 @@
 
 pub mod bits;
 mod buckets;
+mod cluster;
 mod convex;
 mod cover;
 mod layout;
@@ -14,6 +15,7 @@ pub mod tolerance;
 use bevy::math::{DVec2, IRect, IVec2};
 
 pub use buckets::{Buckets, Tiling};
+pub use cluster::Cluster;
 pub use convex::{Convex, Tangent};
 pub use cover::{centers, cover};
 pub use layout::{FAR_OUTSIDE, Layout, Spot, center};

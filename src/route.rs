@@ -104,6 +104,12 @@ impl<'a> Planner<'a> {
         Ok(self.publish(&route, start, goal.spot))
     }
 
+    /// The same, with some work counted already.
+    pub fn after(self, effort: Effort) -> Self {
+        self.effort.set(effort);
+        self
+    }
+
     /// The work done so far.
     pub fn effort(&self) -> Effort {
         self.effort.get()
@@ -188,6 +194,13 @@ impl<'a> Planner<'a> {
     /// The least that a unit of distance costs anywhere.
     fn cheapest_rate(&self) -> f64 {
         self.weights.as_ref().map_or(1., Weights::cheapest_rate)
+    }
+
+    /// The least that any way between two points can cost.
+    fn least_cost(&self, from: DVec2, to: DVec2) -> f64 {
+        self.weights
+            .as_ref()
+            .map_or(from.distance(to), |it| it.least_between(from, to))
     }
 
     /// Makes a route of a clear path, smoothing it if that is wanted.

@@ -68,9 +68,18 @@ impl<'a> CellGraph<'a> {
         match self.weights {
             None => jump::search(self, Plain, start, goals),
             Some(weights) if is_guided || weights.map.summary().rough <= cells / ROUGH_SHARE => {
-                jump::search(self, Priced::from(weights), start, goals)
+                jump::search(
+                    self,
+                    Priced::new(weights, Some(goals), self.neighbors),
+                    start,
+                    goals,
+                )
             }
-            Some(weights) => self.search_each_cell(Priced::from(weights), start, goals),
+            Some(weights) => self.search_each_cell(
+                Priced::new(weights, Some(goals), self.neighbors),
+                start,
+                goals,
+            ),
         }
     }
 
@@ -107,7 +116,12 @@ impl<'a> CellGraph<'a> {
     pub fn field(self, sources: &[IVec2], limit: f64, towards: Option<&Goals>) -> Field {
         match self.weights {
             None => self.field_on(Plain, sources, limit, towards),
-            Some(weights) => self.field_on(Priced::from(weights), sources, limit, towards),
+            Some(weights) => self.field_on(
+                Priced::new(weights, towards, self.neighbors),
+                sources,
+                limit,
+                towards,
+            ),
         }
     }
 

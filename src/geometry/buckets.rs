@@ -159,7 +159,11 @@ impl Buckets {
     }
 
     pub fn remove(&mut self, bucket: usize, id: u32) {
-        self.edit(bucket, |entries| entries.retain(|entry| entry.id != id));
+        self.retain(bucket, |other| other != id);
+    }
+
+    pub fn retain(&mut self, bucket: usize, stays: impl Fn(u32) -> bool) {
+        self.edit(bucket, |entries| entries.retain(|entry| stays(entry.id)));
     }
 
     /// The boxes that may touch an area. One that spans buckets comes once for each.

@@ -52,6 +52,7 @@ impl Map {
     /// Brings the terrain and the layers up to date. Queries are right only after this.
     pub fn commit(&mut self) {
         let edits = std::mem::take(&mut self.edits);
+        self.level.solids.sweep();
         self.repair_terrain(&edits.terrain);
         for &area in &edits.solids {
             self.changes.touch(area);

@@ -1,5 +1,6 @@
 //! The one store of the shapes on a map, whether they block or set the cost of ground.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use slotmap::{SlotMap, new_key_type};
@@ -184,10 +185,14 @@ impl Map {
     }
 
     fn parts_of(&self, item: &Item) -> impl Iterator<Item = &Convex> {
-        item.parts.iter().map(|&id| match item.role {
+        item.parts.iter().map(|&id| self.part(item, id))
+    }
+
+    fn part(&self, item: &Item, id: u32) -> &Convex {
+        match item.role {
             Role::Obstacle { .. } => &self.level.solids.part(id).shape,
             Role::Terrain { .. } => self.level.terrain_or_plain().part(id),
-        })
+        }
     }
 
     fn bounds_of(&self, item: &Item) -> Option<Aabb> {
@@ -203,9 +208,32 @@ impl Map {
             .then(|| pairs.map(|(a, b)| a.distance(*b)).fold(0., f64::max))
     }
 
-    /// Puts new parts on the map in place of an item's old ones.
-    fn lay(&mut self, key: ShapeKey, parts: Vec<Convex>) {
-        let before = self.bounds_of(&self.shapes.items[key]);
+    /// The stretch of an item's parts that some new ones differ in. It takes the rest out of those.
+    fn difference(&self, item: &Item, parts: &mut Vec<Convex>) -> Range<usize> {
+        let room = item.motion.as_ref().map_or(0., |motion| motion.room);
+        let is_same = |&(&id, new): &(&u32, &Convex)| {
+            let old = self.level.solids.part(id);
+            old.shape == *new && old.room == room && (old.is_resting || item.motion.is_some())
+        };
+        if matches!(item.role, Role::Terrain { .. }) {
+            return 0..item.parts.len();
+        }
+        let first = item.parts.iter().zip(&*parts).take_while(is_same).count();
+        let backwards = (item.parts[first..].iter().rev()).zip(parts[first..].iter().rev());
+        let last = backwards.take_while(is_same).count();
+        parts.truncate(parts.len() - last);
+        parts.drain(..first);
+        first..item.parts.len() - last
+    }
+
+    /// Puts new parts on the map in place of an item's old ones. Those that are as before stay.
+    fn lay(&mut self, key: ShapeKey, mut parts: Vec<Convex>) {
+        let item = &self.shapes.items[key];
+        let stretch = self.difference(item, &mut parts);
+        let old = item.parts[stretch.clone()]
+            .iter()
+            .map(|&id| self.part(item, id));
+        let before = old.map(Convex::bounds).reduce(Aabb::union);
         let areas = Aabb::merged(before, parts.iter().map(Convex::bounds).reduce(Aabb::union));
         let (item, edits) = (&mut self.shapes.items[key], &mut self.edits);
         match item.role {
@@ -221,12 +249,12 @@ impl Map {
             Role::Obstacle { kind } => {
                 edits.solids.extend(areas);
                 edits.kinds |= Kinds::of(kind);
-                for id in item.parts.drain(..) {
+                for id in item.parts.drain(stretch.clone()) {
                     let part = self.level.solids.remove(id);
                     self.changes.free(part.bounds());
                     edits.freed |= part.resting_kind();
                 }
-                for shape in parts {
+                let insert = |shape: Convex| {
                     let part = Part {
                         shape,
                         room: item.motion.as_ref().map_or(0., |motion| motion.room),
@@ -234,8 +262,10 @@ impl Map {
                         kind,
                     };
                     edits.added |= part.resting_kind();
-                    item.parts.push(self.level.solids.insert(part));
-                }
+                    self.level.solids.insert(part)
+                };
+                item.parts
+                    .insert_many(stretch.start, parts.into_iter().map(insert));
             }
         }
     }

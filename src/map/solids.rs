@@ -5,6 +5,7 @@ mod tiles;
 
 use bevy::math::IVec2;
 use slab::Slab;
+use smallvec::SmallVec;
 
 pub use caster::Caster;
 
@@ -56,6 +57,8 @@ pub struct Solids {
     walls: Vec<u64>,
     /// How many parts ask for room.
     moving: usize,
+    /// The parts that are to go.
+    leaving: Vec<u32>,
 }
 
 impl Solids {
@@ -67,6 +70,7 @@ impl Solids {
             buckets: Buckets::new(Tiling::new(layout.size, tiles::SIDE)),
             walls: Vec::new(),
             moving: 0,
+            leaving: Vec::new(),
         }
     }
 
@@ -127,13 +131,26 @@ impl Solids {
         id
     }
 
-    pub fn remove(&mut self, id: u32) -> Part {
-        let part = self.parts.remove(id as usize);
-        for bucket in self.buckets.tiling.over(part.bounds()) {
-            self.buckets.remove(bucket, id);
+    /// Has a part go at the next [`sweep`](Self::sweep).
+    pub fn remove(&mut self, id: u32) -> &Part {
+        self.leaving.push(id);
+        self.part(id)
+    }
+
+    /// Takes out the removed parts. It goes through each bucket once, however many leave it.
+    pub fn sweep(&mut self) {
+        let (tiling, mut touched) = (self.buckets.tiling, SmallVec::<[usize; 16]>::new());
+        for id in self.leaving.drain(..) {
+            let part = self.parts.remove(id as usize);
+            touched.extend(tiling.over(part.bounds()));
+            self.moving -= usize::from(part.room > 0.);
         }
-        self.moving -= usize::from(part.room > 0.);
-        part
+        touched.sort_unstable();
+        touched.dedup();
+        for bucket in touched {
+            self.buckets
+                .retain(bucket, |id| id == TILES || self.parts.contains(id as usize));
+        }
     }
 
     pub fn part(&self, id: u32) -> &Part {

@@ -81,7 +81,9 @@ impl Record {
         let detour = (question.detours.iter())
             .position(|it| planner_for(it).is_connected(question.start.at, &goal));
         let profile = question.profile_of(detour);
-        let planner = detour.map_or(planner, |_| planner_for(profile));
+        let planner = detour.map_or(planner.clone(), |_| {
+            planner_for(profile).after(planner.effort())
+        });
         let outcome = match question.style {
             Style::Chase { heading_for } => planner.pursue(
                 question.start,

@@ -99,7 +99,7 @@ impl Planner<'_> {
         let from = route.points[0];
         let target = self.target(from, goal);
         // Nothing excuses a bend on the way to a goal in plain sight.
-        route.cost <= tolerable(from.distance(target) * self.cheapest_rate())
+        route.cost <= tolerable(self.least_cost(from, target))
             && (route.points.len() == 2 || !self.is_clear(from, target))
     }
 

@@ -117,10 +117,8 @@ impl Planner<'_> {
         if let Some((_, line)) = &straight {
             let nearest = goals
                 .iter()
-                .map(|goal| self.target(from, goal).distance(from));
-            if self.cost(line)
-                <= nearest.fold(f64::INFINITY, f64::min) * self.cheapest_rate() + 1e-9
-            {
+                .map(|goal| self.least_cost(from, self.target(from, goal)));
+            if self.cost(line) <= nearest.fold(f64::INFINITY, f64::min) + 1e-9 {
                 return straight;
             }
         }

@@ -6,7 +6,9 @@ use bevy::math::{DVec2, IVec2};
 use smallvec::SmallVec;
 
 use super::{Goal, Planner, crosses_wall};
-use crate::geometry::{Convex, FAR_OUTSIDE, Placed, Ray, Silhouette, Spot, center, centers};
+use crate::geometry::{
+    Cluster, Convex, FAR_OUTSIDE, Placed, Ray, Silhouette, Spot, center, centers,
+};
 use crate::map::Caster;
 
 /// A band this many cells wide can't be crossed without stepping on a cell in it.
@@ -14,6 +16,8 @@ const RING: f64 = 1.5;
 
 /// How far apart, in cells, the points of a path are from which a hidden target is looked for.
 const LOOK_EVERY: f64 = 0.5;
+/// The steps of work that it takes to place one part of a target.
+const STEPS_PER_PART: u64 = 2;
 
 /// How near to a goal is near enough.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,7 +30,7 @@ pub struct Reach {
 #[derive(Clone)]
 pub struct Zone {
     /// The target: a point, or the parts of its shapes.
-    parts: Arc<[Convex]>,
+    parts: Arc<Cluster>,
     pub range: f64,
     /// The least that an agent's centre can be from the target.
     pub touch: f64,
@@ -36,9 +40,7 @@ pub struct Zone {
 impl Zone {
     /// How far a point is from the target, and the direction that leads away.
     pub fn nearest(&self, point: DVec2) -> (f64, DVec2) {
-        let each = self.parts.iter().map(|part| part.separation(point));
-        each.min_by(|a, b| a.0.total_cmp(&b.0))
-            .unwrap_or((f64::INFINITY, DVec2::X))
+        self.parts.separation(point)
     }
 
     /// Whether nothing hides the target from a point, given [`nearest`](Self::nearest) for that. The
@@ -92,8 +94,9 @@ impl Planner<'_> {
             if parts.is_empty() {
                 (parts, touch) = (vec![Convex::new([spot.at], 0.)], 0.);
             }
+            self.spend(parts.len() as u64 * STEPS_PER_PART, 0);
             Zone {
-                parts: parts.into(),
+                parts: Arc::new(Cluster::new(parts)),
                 range: layout.cells(range).min(2. * FAR_OUTSIDE).max(touch),
                 touch,
                 needs_sight,
@@ -119,12 +122,7 @@ impl Planner<'_> {
         let range = (zone.range - self.caster.layout.margins.path).max(0.);
         for index in 1..points.len() {
             let segment = Ray::new(points[index - 1], points[index]);
-            let spans = zone
-                .parts
-                .iter()
-                .filter_map(|part| part.span(&segment, range));
-            let spans = spans.map(|(enter, exit)| (enter.max(0.), exit.min(segment.length)));
-            let mut spans: SmallVec<[_; 4]> = spans.filter(|(enter, exit)| enter <= exit).collect();
+            let mut spans: SmallVec<[_; 4]> = zone.parts.spans(&segment, range).collect();
             spans.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
             let mut next = 0_f64;
             for (enter, exit) in spans {
@@ -176,26 +174,34 @@ impl Planner<'_> {
         cells
     }
 
-    /// The free cells whose centres are between two distances from some part of a zone's target.
+    /// The free cells whose centres are between two distances from a zone's target.
     fn ring(&self, zone: &Zone, inner: f64, outer: f64) -> Vec<IVec2> {
-        let mut cells = Vec::new();
-        for part in zone.parts.iter() {
-            let area = part.bounds().grow(outer).cells(self.caster.layout.size);
-            let [outside, hole] =
-                [outer, inner.max(0.)].map(|reach| Silhouette::new(part, reach, |p| p));
-            for y in area.min.y..area.max.y {
-                let columns = |silhouette: &Silhouette| {
-                    let (enter, exit) = silhouette.span(f64::from(y) + 0.5)?;
-                    let (from, to) = centers(enter, exit);
-                    Some((from.max(area.min.x), to.min(area.max.x)))
-                };
-                let Some((from, to)) = columns(&outside) else {
-                    continue;
-                };
-                let (left, right) = columns(&hole)
-                    .filter(|(a, b)| inner > 0. && a < b)
-                    .unwrap_or((to, to));
-                let row = (from..left).chain(right..to).map(|x| IVec2::new(x, y));
+        // Where each part's disc and hole start and stop in each row, with what that adds to how many
+        // discs and holes cover a cell.
+        let mut edges: Vec<(i32, i32, IVec2)> = Vec::new();
+        for part in zone.parts.parts() {
+            let hole = (inner > 0.).then_some((inner, IVec2::Y));
+            for (reach, cover) in [(outer, IVec2::X)].into_iter().chain(hole) {
+                let area = part.bounds().grow(reach).cells(self.caster.layout.size);
+                let silhouette = Silhouette::new(part, reach, |p| p);
+                for y in area.min.y..area.max.y {
+                    let span = silhouette.span(f64::from(y) + 0.5);
+                    let (from, to) = span.map_or((0, 0), |(enter, exit)| centers(enter, exit));
+                    let (from, to) = (from.max(area.min.x), to.min(area.max.x));
+                    if from < to {
+                        edges.extend([(y, from, cover), (y, to, -cover)]);
+                    }
+                }
+            }
+        }
+        self.spend(edges.len() as u64 / 2, 0);
+        edges.sort_unstable_by_key(|&(y, x, _)| (y, x));
+        let (mut cells, mut covers) = (Vec::new(), IVec2::ZERO);
+        for pair in edges.windows(2) {
+            let ((y, from, change), (_, to, _)) = (pair[0], pair[1]);
+            covers += change;
+            if covers.x > 0 && covers.y == 0 {
+                let row = (from..to).map(|x| IVec2::new(x, y));
                 cells.extend(row.filter(|&cell| self.layer.is_open(cell)));
             }
         }

@@ -206,7 +206,7 @@ fn spread<'a, const N: usize>(
     let offsets = STEPS.map(|step| open.offset(step));
     let offer =
         |scratch: &mut Scratch, limit: u64, cell: IVec2, index: usize, cost: u64, step: usize| {
-            let left = towards.map_or(0, |goals| goals.distance(cell) * cheapest);
+            let left = towards.map_or(0, |goals| ground.least(cell, goals.distance(cell)));
             let total = cost + left;
             if total <= limit {
                 if std::mem::replace(&mut scratch.costs[index], cost) == UNSEEN {

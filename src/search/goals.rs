@@ -100,6 +100,15 @@ impl Goals {
         }
     }
 
+    /// The same from any cell of a rectangle whose maximum is included.
+    pub fn distance_from(&self, cells: IRect) -> u64 {
+        self.neighbors.distance(
+            (cells.min - self.max)
+                .max(self.min - cells.max)
+                .max(IVec2::ZERO),
+        )
+    }
+
     fn distance_to_several(&self, cell: IVec2) -> u64 {
         if self.cells().len() <= SEVERAL {
             let each = self

@@ -87,7 +87,7 @@ impl<'a> Lane<'a> {
 
 impl<'a, G: StepCosts<'a>> Search<'a, '_, G> {
     fn run(&mut self, start: IVec2) -> Option<u32> {
-        let estimate = self.goals.distance(start) * self.ground.cheapest_pair();
+        let estimate = self.ground.least(start, self.goals.distance(start));
         self.frontier.reach(start, 0, 0, IVec2::ZERO, || estimate);
         while let Some((number, node)) = self.frontier.pop() {
             if self.goals.contains(node.cell) {
@@ -243,7 +243,7 @@ impl<'a, G: StepCosts<'a>> Search<'a, '_, G> {
     fn halts(&mut self, origin: &Origin, cell: IVec2, cost: u64) -> bool {
         self.swept += 1;
         let has_strayed = || {
-            let left = self.goals.distance(cell) * self.ground.cheapest_pair();
+            let left = self.ground.least(cell, self.goals.distance(cell));
             (origin.cost.saturating_add(cost + left))
                 > self.frontier.bound().saturating_add(STRAY * G::UNIT)
         };
@@ -345,9 +345,12 @@ impl<'a, G: StepCosts<'a>> Search<'a, '_, G> {
     fn reach(&mut self, origin: &Origin, cell: IVec2, cost: u64, heading: IVec2) {
         let estimate = || {
             let direct = self.goals.distance(cell);
-            let guided = self.bearing.as_ref().and_then(|b| b.distance(cell));
+            let guided = self
+                .bearing
+                .as_ref()
+                .and_then(|b| b.distance(cell, self.ground));
             // A cell that the landmarks have no figures for inherits what its parent knew.
-            (direct * self.ground.cheapest_pair())
+            (self.ground.least(cell, direct))
                 .max(guided.unwrap_or(origin.estimate.saturating_sub(cost)))
         };
         (self.frontier).reach(

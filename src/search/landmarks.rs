@@ -54,19 +54,26 @@ pub struct Bearing<'a> {
     landmarks: &'a Landmarks,
     low: Distances,
     high: Distances,
-    /// Turns a distance into the search's unit of cost.
-    scale: u64,
 }
 
 impl Bearing<'_> {
     /// A lower bound on the cost from a cell to the nearest goal, if the cell is a known corner.
     #[inline(always)]
-    pub fn distance(&self, cell: IVec2) -> Option<u64> {
-        let Landmarks { corners, table, .. } = self.landmarks;
+    pub fn distance<'a, G: StepCosts<'a>>(&self, cell: IVec2, ground: G) -> Option<u64> {
+        let Landmarks {
+            corners,
+            table,
+            by_cost,
+        } = self.landmarks;
         let here = &table[corners.number(corners.index(cell))?];
         let gap = |i: usize| (self.low.0[i] - here.0[i]).max(here.0[i] - self.high.0[i]);
         let widest = (0..GROUPS).map(gap).fold(Vec4::ZERO, Vec4::max);
-        Some(widest.max_element() as i32 as u64 * self.scale)
+        let gap = widest.max_element() as i32 as u64;
+        Some(if *by_cost {
+            gap * G::UNIT
+        } else {
+            ground.least(cell, gap)
+        })
     }
 }
 
@@ -214,11 +221,6 @@ impl Landmarks {
             landmarks: self,
             low,
             high,
-            scale: if self.by_cost {
-                G::UNIT
-            } else {
-                ground.cheapest_pair()
-            },
         })
     }
 }

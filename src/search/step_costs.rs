@@ -1,5 +1,8 @@
 //! What steps cost. The searches are compiled once for plain ground and once for terrain.
 
+use bevy::math::{IRect, IVec2};
+
+use super::{DIAGONAL, Goals, Neighbors};
 use crate::geometry::bits::Bits;
 use crate::map::{CellWeights, PLAIN, Weights};
 
@@ -18,6 +21,12 @@ pub trait StepCosts<'a>: Copy {
 
     /// The least that [`pair`](Self::pair) can be.
     fn cheapest_pair(self) -> u64;
+
+    /// The least that it can cost to get from a cell to the goals, if the way is at least this long.
+    #[inline(always)]
+    fn least(self, _: IVec2, length: u64) -> u64 {
+        length * self.cheapest_pair()
+    }
 
     /// The cells that border on other terrain, by row and by column.
     fn rough(self) -> Option<&'a [Bits; 2]>;
@@ -56,11 +65,36 @@ pub struct Priced<'a> {
     cells: CellWeights<'a>,
     rough: &'a [Bits; 2],
     cheapest: u32,
+    shortcut: Option<Shortcut>,
 }
 
-impl<'a> From<&'a Weights<'a>> for Priced<'a> {
-    fn from(weights: &'a Weights) -> Self {
+/// The ground that is cheaper than plain, as it lies to the goals.
+#[derive(Clone, Copy)]
+struct Shortcut {
+    /// The cells from which a step can touch it. The maximum is included.
+    cells: IRect,
+    /// The length of the way on from there, and of all the steps that it could make cheaper.
+    beyond: u64,
+    length: u64,
+    neighbors: Neighbors,
+}
+
+impl<'a> Priced<'a> {
+    pub fn new(weights: &'a Weights, goals: Option<&Goals>, neighbors: Neighbors) -> Self {
+        let shortcut = weights.bargains().zip(goals).map(|(bargains, goals)| {
+            let cells = IRect::from_corners(
+                bargains.bounds.min.as_ivec2() - 1,
+                bargains.bounds.max.as_ivec2(),
+            );
+            Shortcut {
+                cells,
+                beyond: goals.distance_from(cells),
+                length: u64::from(bargains.count) * DIAGONAL,
+                neighbors,
+            }
+        });
         Self {
+            shortcut,
             cells: weights.cells(),
             rough: &weights.map.rough,
             cheapest: weights.cheapest,
@@ -87,6 +121,17 @@ impl<'a> StepCosts<'a> for Priced<'a> {
 
     fn cheapest_pair(self) -> u64 {
         2 * u64::from(self.cheapest)
+    }
+
+    #[inline(always)]
+    fn least(self, cell: IVec2, length: u64) -> u64 {
+        let cheap = self.shortcut.map_or(length, |it| {
+            let before = it
+                .neighbors
+                .distance(cell - cell.clamp(it.cells.min, it.cells.max));
+            length.saturating_sub(before + it.beyond).min(it.length)
+        });
+        cheap * self.cheapest_pair() + (length - cheap) * Self::UNIT
     }
 
     fn rough(self) -> Option<&'a [Bits; 2]> {

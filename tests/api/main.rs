@@ -23,6 +23,8 @@ mod gizmos;
 mod grid;
 mod kinds;
 mod lifecycle;
+#[cfg(feature = "rapier")]
+mod long_frames;
 mod maps;
 #[cfg(feature = "rapier")]
 mod memory;

@@ -26,6 +26,8 @@ pub struct Summary {
     pub cheapest: u32,
     /// How many are rough.
     pub rough: u32,
+    /// How many are cheaper than plain ground.
+    pub bargains: u32,
 }
 
 pub struct TerrainMap {
@@ -42,7 +44,8 @@ pub struct TerrainMap {
     areas: Slab<AreaPart>,
     buckets: Buckets,
     patches: Vec<Summary>,
-    whole: OnceLock<Summary>,
+    /// With the bounds of the patches that have bargains.
+    whole: OnceLock<(Summary, Aabb)>,
 }
 
 impl TerrainMap {
@@ -51,6 +54,7 @@ impl TerrainMap {
         let plain = Summary {
             cheapest: PLAIN,
             rough: 0,
+            bargains: 0,
         };
         Self {
             weights: Arc::new(vec![PLAIN; rows.positions()]),
@@ -94,13 +98,30 @@ impl TerrainMap {
     }
 
     pub fn summary(&self) -> Summary {
-        *self.whole.get_or_init(|| Summary {
-            cheapest: self
-                .patches
-                .iter()
-                .map(|p| p.cheapest)
-                .fold(u32::MAX, u32::min),
-            rough: self.patches.iter().map(|patch| patch.rough).sum(),
+        self.whole().0
+    }
+
+    /// A box round all the ground that is cheaper than plain.
+    pub fn bargain_bounds(&self) -> Aabb {
+        self.whole().1
+    }
+
+    fn whole(&self) -> (Summary, Aabb) {
+        *self.whole.get_or_init(|| {
+            let none = Summary {
+                cheapest: u32::MAX,
+                rough: 0,
+                bargains: 0,
+            };
+            let patches = each_in(IRect::from_corners(
+                IVec2::ZERO,
+                (self.size() + PATCH - 1) / PATCH,
+            ));
+            patches
+                .zip(&self.patches)
+                .fold((none, Aabb::EMPTY), |whole, (patch, &own)| {
+                    take_in(whole, patch, own)
+                })
         })
     }
 
@@ -207,20 +228,37 @@ impl TerrainMap {
                     .map(|i| self.weights[i])
                     .fold(u32::MAX, u32::min),
                 rough: positions().filter(|&i| self.rough[0].at(i)).count() as u32,
+                bargains: positions().filter(|&i| self.weights[i] < PLAIN).count() as u32,
             };
             let index = self.patch_index(patch);
             let old = std::mem::replace(&mut self.patches[index], summary);
-            // Only when the cheapest ground gets dearer must every patch be looked at again.
-            if let Some(whole) = self
-                .whole
-                .take()
-                .filter(|whole| old.cheapest > whole.cheapest || summary.cheapest <= old.cheapest)
-            {
-                self.whole = OnceLock::from(Summary {
-                    cheapest: whole.cheapest.min(summary.cheapest),
-                    rough: whole.rough + summary.rough - old.rough,
-                });
+            // Only when cheap ground gets dearer must every patch be looked at again.
+            let holds = |(whole, _): &(Summary, Aabb)| {
+                (old.cheapest > whole.cheapest || summary.cheapest <= old.cheapest)
+                    && (old.bargains == 0 || summary.bargains > 0)
+            };
+            if let Some(mut whole) = self.whole.take().filter(holds) {
+                whole.0.rough -= old.rough;
+                whole.0.bargains -= old.bargains;
+                self.whole = OnceLock::from(take_in(whole, patch, summary));
             }
         }
     }
+}
+
+fn take_in((whole, bounds): (Summary, Aabb), patch: IVec2, own: Summary) -> (Summary, Aabb) {
+    let sum = Summary {
+        cheapest: whole.cheapest.min(own.cheapest),
+        rough: whole.rough + own.rough,
+        bargains: whole.bargains + own.bargains,
+    };
+    let cells = IRect::from_corners(patch * PATCH, (patch + 1) * PATCH);
+    (
+        sum,
+        if own.bargains > 0 {
+            bounds.union(Aabb::of_cells(cells))
+        } else {
+            bounds
+        },
+    )
 }

@@ -19,6 +19,14 @@ pub struct Weights<'a> {
     overrides: &'a [u32],
 }
 
+/// The few cells that may be cheaper than plain ground. A way that passes far from them, or is much longer
+/// than they are, gains little by them.
+#[derive(Clone, Copy)]
+pub struct Bargains {
+    pub bounds: Aabb,
+    pub count: u32,
+}
+
 #[derive(Clone, Copy)]
 pub struct CellWeights<'a> {
     weights: &'a [u32],
@@ -96,6 +104,26 @@ impl<'a> Weights<'a> {
     /// The least that a unit of distance costs anywhere.
     pub fn cheapest_rate(&self) -> f64 {
         f64::from(self.cheapest) / f64::from(PLAIN)
+    }
+
+    /// `None` if no ground is cheaper than plain, or if the agent's own costs could make any so.
+    pub fn bargains(&self) -> Option<Bargains> {
+        let is_listed = self.overrides.iter().all(|&own| own == 0 || own >= PLAIN);
+        (self.cheapest < PLAIN && is_listed).then(|| Bargains {
+            bounds: self.map.bargain_bounds(),
+            count: self.map.summary().bargains,
+        })
+    }
+
+    /// The least that any way between two points can cost.
+    pub fn least_between(&self, from: DVec2, to: DVec2) -> f64 {
+        let (distance, rate) = (from.distance(to), self.cheapest_rate());
+        self.bargains()
+            .map_or(distance * rate, |Bargains { bounds, count }| {
+                let cheap = (distance - bounds.distance(from) - bounds.distance(to))
+                    .clamp(0., f64::from(count) * std::f64::consts::SQRT_2);
+                distance - cheap * (1. - rate)
+            })
     }
 
     /// The cost of a straight line within the grid: infinite if it enters a closed cell.

@@ -9,6 +9,7 @@ mod cuts;
 mod diagnostics;
 mod gizmos;
 mod idle;
+mod long;
 mod memory;
 mod moving;
 mod other;
@@ -32,6 +33,7 @@ pub const SECTIONS: &[Section] = &[
     memory::SECTION,
     threads::SECTION,
     budget::SECTION,
+    long::SECTION,
     cuts::SECTION,
     idle::SECTION,
     crowd::SECTION,
