@@ -11,4 +11,4 @@ pub use budget::Budget;
 pub use cuts::{find_cuts, shares};
 pub use queue::{Cause, Queue, Report, Ticket};
 pub use record::{Question, Record, Style};
-pub use watch::Watchlist;
+pub use watch::{WatchKey, Watchlist};

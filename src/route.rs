@@ -5,25 +5,27 @@ mod escape;
 mod flow;
 mod path;
 mod queries;
+mod searches;
 mod smoothing;
 mod snap;
 mod steady;
 mod ways;
 mod zone;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
-use bevy::math::{DVec2, IVec2};
+use bevy::math::DVec2;
 
 pub use escape::crosses_wall;
 pub use flow::Flow;
 pub use path::{Leg, LegKind, PartialReason, Path};
+pub use searches::Searches;
 pub use steady::Earlier;
 pub use zone::{Reach, Zone};
 
 use crate::geometry::{Convex, Ray, Spot};
 use crate::map::{Caster, Layer, Neighbors, Profile, Weights};
-use crate::search::{Atlas, CellGraph, CellPath, Goals, Landmarks};
+use crate::search::{Atlas, CellGraph, Landmarks};
 use smoothing::Smoother;
 
 #[derive(Clone)]
@@ -73,6 +75,8 @@ pub struct Planner<'a> {
     radius: f64,
     reach: f64,
     effort: Cell<Effort>,
+    /// With none, every search runs to its end.
+    searches: Option<&'a RefCell<Searches>>,
 }
 
 impl<'a> Planner<'a> {
@@ -91,6 +95,7 @@ impl<'a> Planner<'a> {
             radius,
             reach: radius + map.layout().margins.path,
             effort: Cell::default(),
+            searches: None,
         }
     }
 
@@ -246,15 +251,6 @@ impl<'a> Planner<'a> {
         } else {
             PartialReason::GoalOutside
         }
-    }
-
-    /// The cheapest path from a free cell to one of `goals`.
-    pub fn search(&self, start: IVec2, goals: &[IVec2]) -> Option<CellPath> {
-        let (path, steps) = self
-            .graph()
-            .search(start, &Goals::new(goals, self.neighbors));
-        self.spend(steps, 1);
-        path
     }
 
     fn with_smoother<R>(&self, work: impl FnOnce(&mut Smoother) -> R) -> R {

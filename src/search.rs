@@ -20,7 +20,7 @@ pub use landmarks::Landmarks;
 pub use tables::Atlas;
 
 use crate::map::{Layer, Neighbors, Weights};
-use flood::{Extent, flood, step_back};
+use flood::{Extent, flood};
 use step_costs::{Plain, Priced, StepCosts};
 
 /// Jump points stop paying once more than one cell in this many borders on other terrain, unless
@@ -60,55 +60,66 @@ pub struct CellGraph<'a> {
     pub neighbors: Neighbors,
 }
 
-impl<'a> CellGraph<'a> {
-    /// Finds the cheapest path from a free cell to any of the goals, and counts the steps of work.
-    pub fn search(self, start: IVec2, goals: &Goals) -> (Option<CellPath>, u64) {
-        let cells = self.layer.rows.open.size.element_product() as u32;
-        let is_guided = goals.are_few() && self.landmarks.is_some_and(Landmarks::are_by_cost);
-        match self.weights {
-            None => jump::search(self, Plain, start, goals),
-            Some(weights) if is_guided || weights.map.summary().rough <= cells / ROUGH_SHARE => {
-                jump::search(
-                    self,
-                    Priced::new(weights, Some(goals), self.neighbors),
-                    start,
-                    goals,
-                )
-            }
-            Some(weights) => self.search_each_cell(
-                Priced::new(weights, Some(goals), self.neighbors),
-                start,
-                goals,
-            ),
-        }
-    }
+#[derive(Clone, Copy)]
+struct Task<'a, 'b> {
+    graph: CellGraph<'a>,
+    start: IVec2,
+    goals: &'b Goals,
+    allowance: u64,
+}
 
-    fn search_each_cell<G: StepCosts<'a>>(
+pub enum Outcome {
+    Done(Option<CellPath>),
+    Paused(Paused),
+}
+
+/// A search that has run out of steps.
+pub enum Paused {
+    /// With the unit that its costs are in.
+    Jumps(Box<frontier::Frontier>, u64),
+    Flood(Box<flood::Scratch>),
+}
+
+impl<'a> CellGraph<'a> {
+    /// Looks for the cheapest path from a free cell to any of the goals, for about `allowance` steps of
+    /// work, and counts those. A search that goes on over a changed map may fail, or give a blocked path.
+    pub fn search(
         self,
-        ground: G,
         start: IVec2,
         goals: &Goals,
-    ) -> (Option<CellPath>, u64) {
-        let extent = Extent {
-            limit: u64::MAX,
-            towards: Some(goals),
-            stops: true,
+        allowance: u64,
+        paused: Option<Paused>,
+    ) -> (Outcome, u64) {
+        let cells = self.layer.rows.open.size.element_product() as u32;
+        let is_guided = goals.are_few() && self.landmarks.is_some_and(Landmarks::are_by_cost);
+        let priced = self.weights.map(|it| {
+            (
+                Priced::new(it, Some(goals), self.neighbors),
+                it.map.summary().rough,
+            )
+        });
+        let task = Task {
+            graph: self,
+            start,
+            goals,
+            allowance,
         };
-        flood(
-            &self.layer.rows.open,
-            ground,
-            self.neighbors,
-            &[start],
-            extent,
-            |flooded| {
-                let path = flooded.goal.map(|(goal, cost)| {
-                    let back = |&cell: &IVec2| step_back(cell, flooded.arrival(cell));
-                    CellPath::through(std::iter::successors(Some(goal), back), in_cells::<G>(cost))
-                        .reversed()
-                });
-                (path, flooded.count() as u64 / 2)
-            },
-        )
+        match (priced, paused) {
+            (None, Some(Paused::Jumps(frontier, Plain::UNIT))) => {
+                jump::search(task, Plain, Some(frontier))
+            }
+            (None, _) => jump::search(task, Plain, None),
+            (Some((ground, _)), Some(Paused::Jumps(frontier, Priced::UNIT))) => {
+                jump::search(task, ground, Some(frontier))
+            }
+            (Some((ground, _)), Some(Paused::Flood(flood))) => {
+                flood::search(task, ground, Some(flood))
+            }
+            (Some((ground, rough)), _) if is_guided || rough <= cells / ROUGH_SHARE => {
+                jump::search(task, ground, None)
+            }
+            (Some((ground, _)), _) => flood::search(task, ground, None),
+        }
     }
 
     /// The cost from the nearest of some free cells to each cell, up to `limit` cells. With
@@ -138,7 +149,7 @@ impl<'a> CellGraph<'a> {
         let extent = Extent {
             limit,
             towards,
-            stops: false,
+            stops: None,
         };
         flood(
             &self.layer.rows.open,

@@ -7,8 +7,9 @@ use crate::route::Effort;
 /// The requests in the very first batch. Later ones are sized by what those before have cost.
 const FIRST_BATCH: u64 = 32;
 const MIN_BATCH: u64 = 8;
-/// This bounds the overshoot when cheap requests are followed by dear ones.
 const MAX_BATCH: u64 = 192;
+/// The steps that a batch, and each request in it, may take however little is left.
+const LEAST_SHARE: u64 = 20_000;
 /// The steps that any answer counts for, and the cells that building a layer covers in one.
 const STEPS_PER_ANSWER: u64 = 16;
 const CELLS_PER_STEP: u64 = 32;
@@ -40,7 +41,18 @@ impl Budget {
         left > 0 && (batch as u64) < self.steps_each.map_or(FIRST_BATCH, fitting)
     }
 
-    /// Charges for the layer that an agent needs, if that has yet to be built.
+    /// The steps after which the rest of a batch waits for the next frame.
+    pub fn share(&self) -> u64 {
+        self.limit.saturating_sub(self.spent.steps).max(LEAST_SHARE)
+    }
+
+    /// The steps after which one request's searches stop until the next frame.
+    pub fn allowance(&self) -> u64 {
+        self.limit.max(LEAST_SHARE)
+    }
+
+    /// Builds the layer that an agent needs, if there is none, and charges for that. A job that may be
+    /// thrown away must not build one, or what there is would depend on the threads.
     pub fn admit(&mut self, map: &Map, clearance: &Clearance) {
         let key = map.layer_key(clearance);
         if !map.layers().iter().any(|layer| layer.key == key) && !self.new_layers.contains(&key) {
@@ -50,12 +62,13 @@ impl Budget {
                 self.spent.steps += map.layout().size.element_product() as u64 / CELLS_PER_STEP;
             }
         }
+        map.layer(clearance);
     }
 
-    pub fn charge(&mut self, effort: Effort) {
+    pub fn charge(&mut self, effort: Effort, is_answered: bool) {
         self.spent.steps += STEPS_PER_ANSWER + effort.steps;
         self.spent.searches += effort.searches;
-        self.solves += 1;
-        self.steps_each = Some(self.spent.steps.div_ceil(self.solves.into()));
+        self.solves += u32::from(is_answered);
+        self.steps_each = Some(self.spent.steps.div_ceil(self.solves.max(1).into()));
     }
 }

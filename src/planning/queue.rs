@@ -107,14 +107,13 @@ impl Ticket {
         self.cause > Some(Cause::Watching)
     }
 
-    /// Leaves the queue.
-    pub fn take_turn(&mut self) -> Cause {
-        self.waiting_since = None;
-        self.cause.take().unwrap_or(Cause::Due)
+    pub fn leave_queue(&mut self) {
+        (self.waiting_since, self.cause) = (None, None);
     }
 
     /// Whether solving could give anything better than the last answer.
-    pub fn needs_solving(&mut self, cause: Cause, question: &Question, atlas: &Atlas) -> bool {
+    pub fn needs_solving(&mut self, question: &Question, atlas: &Atlas) -> bool {
+        let cause = self.cause.unwrap_or(Cause::Due);
         let still_serves = |record: &mut Record| record.serves(question, cause, atlas);
         !self.record.as_deref_mut().is_some_and(still_serves)
     }

@@ -1,12 +1,14 @@
 //! A question with its answer, and whether solving again could give a better one.
 
+use std::cell::RefCell;
+
 use bevy::math::{DVec2, Vec2};
 
 use super::Cause;
 use super::setbacks::Setbacks;
 use crate::geometry::{Placed, Spot, center};
 use crate::map::{Map, Profile};
-use crate::route::{Earlier, Effort, Goal, NoWay, Path, Planner, Reach, Route};
+use crate::route::{Earlier, Effort, Goal, NoWay, Path, Planner, Reach, Route, Searches};
 use crate::search::Atlas;
 
 /// A pursuer that is this many cells from its next waypoint has been moved off its path.
@@ -74,7 +76,13 @@ pub struct Record {
 
 impl Record {
     /// Answers a question, keeping to the route of an earlier answer unless another is clearly better.
-    pub fn solve(question: Question, earlier: Option<&Self>, atlas: &Atlas) -> (Self, Effort) {
+    /// There is no answer yet if the searches run out of steps.
+    pub fn solve(
+        question: Question,
+        earlier: Option<&Self>,
+        atlas: &Atlas,
+        searches: &RefCell<Searches>,
+    ) -> (Option<Self>, Effort) {
         let (planner, map) = (question.planner(atlas), &atlas.map);
         let goal = planner.goal(question.goal, question.reach, &question.target);
         let planner_for = |profile| Planner::new(atlas, profile, question.style == Style::Smoothed);
@@ -84,6 +92,7 @@ impl Record {
         let planner = detour.map_or(planner.clone(), |_| {
             planner_for(profile).after(planner.effort())
         });
+        let planner = planner.pausing(searches);
         let outcome = match question.style {
             Style::Chase { heading_for } => planner.pursue(
                 question.start,
@@ -97,6 +106,9 @@ impl Record {
             }
         };
         let (effort, is_in_sight) = (planner.effort(), matches!(outcome, Ok((_, true))));
+        if searches.borrow().is_interrupted() {
+            return (None, effort);
+        }
         let answer = outcome.map(|(path, _)| path);
         let setbacks =
             earlier.map(|earlier| earlier.setbacks_after(&question, answer.as_ref().ok(), map));
@@ -108,10 +120,10 @@ impl Record {
             goal,
             detour,
             setbacks: setbacks.unwrap_or_default(),
-            revision: map.changes.revision,
+            revision: searches.borrow().revision,
             looked_at: map.changes.revision,
         };
-        (record, effort)
+        (Some(record), effort)
     }
 
     /// The agent that the path is clear for.

@@ -1,6 +1,6 @@
 //! Shares jobs of uneven size among the compute pool's threads.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use bevy::tasks::{ComputeTaskPool, TaskPool};
 
@@ -30,7 +30,32 @@ pub fn in_parallel<J: Sync, R: Send + 'static>(
     shares.into_iter().flatten().collect()
 }
 
-/// The same for many small jobs that own their data, such as a query's items. Bevy's `par_iter` leaves
+/// The results of the first jobs, in order, up to the one that brings their costs to `limit`. A few more
+/// may be begun and thrown away, so what is returned does not depend on the threads.
+pub fn first_in_parallel<J: Sync, R: Send + 'static>(
+    jobs: &[J],
+    limit: u64,
+    work: impl Fn(&J) -> (R, u64) + Sync,
+) -> Vec<R> {
+    let (spent, numbered) = (AtomicU64::new(0), Vec::from_iter(jobs.iter().enumerate()));
+    let mut done = in_parallel(&numbered, |&(index, job)| {
+        let result = (spent.load(Relaxed) < limit).then(|| work(job));
+        spent.fetch_add(result.as_ref().map_or(0, |it| it.1), Relaxed);
+        (index, result)
+    });
+    done.sort_unstable_by_key(|it| it.0);
+    let mut spent = 0;
+    let accept = |(index, result): (usize, Option<(R, u64)>)| {
+        // A thread that was held up may have passed over a job because of later ones.
+        let (result, cost) =
+            (spent < limit).then(|| result.unwrap_or_else(|| work(&jobs[index])))?;
+        spent += cost;
+        Some(result)
+    };
+    done.into_iter().map_while(accept).collect()
+}
+
+/// The same as [`in_parallel`] for many small jobs that own their data, such as a query's items. Bevy's `par_iter` leaves
 /// the main thread out, so on two cores it is not parallel.
 pub fn each_in_parallel<J: Send>(mut jobs: impl Iterator<Item = J>, work: impl Fn(J) + Sync) {
     const BATCH: usize = 256;

@@ -10,11 +10,15 @@ use std::collections::BinaryHeap;
 
 use bevy::math::{IRect, IVec2};
 
-use super::{DIAGONAL, Goals, Neighbors, STRAIGHT, StepCosts};
+use super::{
+    CellPath, DIAGONAL, Goals, Neighbors, Outcome, Paused, STRAIGHT, StepCosts, Task, in_cells,
+};
 use crate::geometry::bits::{Bits, three};
 
 const UNSEEN: u64 = u64::MAX;
 const RING: u64 = 1024;
+/// The cells that are reached in one step of work.
+const CELLS_PER_STEP: u64 = 2;
 /// The steps to a cell's neighbours. Diagonal `4 + i` lies between straight `i` and the next.
 const STEPS: [IVec2; 8] = [
     IVec2::X,
@@ -40,7 +44,7 @@ struct Waiting {
 }
 
 #[derive(Default)]
-struct Scratch {
+pub struct Scratch {
     /// By a cell's position in the layer's rows. Between floods, all are `UNSEEN`.
     costs: Vec<u64>,
     /// The step that last lowered each cost, as a number in `STEPS`. A source has 8.
@@ -51,6 +55,8 @@ struct Scratch {
     /// Cells too far ahead for the ring, with their bands.
     beyond: BinaryHeap<Reverse<(u64, Waiting)>>,
     band: u64,
+    /// The cheapest goal so far, and its cost.
+    goal: Option<(IVec2, u64)>,
 }
 
 thread_local! {
@@ -63,24 +69,17 @@ pub struct Extent<'a> {
     /// It leaves out cells whose cost, plus the least that is left to `towards`, is more than this.
     pub limit: u64,
     pub towards: Option<&'a Goals>,
-    /// Whether it ends at the cheapest of `towards`.
-    pub stops: bool,
+    /// With this it ends at the cheapest of `towards`, or pauses when it has reached so many cells.
+    pub stops: Option<usize>,
 }
 
 /// The outcome of a flood.
 pub struct Flooded<'a> {
     open: &'a Bits,
     scratch: &'a Scratch,
-    /// The goal that it stopped at, and its cost.
-    pub goal: Option<(IVec2, u64)>,
 }
 
 impl Flooded<'_> {
-    /// How many cells were reached.
-    pub fn count(&self) -> usize {
-        self.scratch.seen.len()
-    }
-
     /// The rectangle round the cells that were reached. Its maximum is exclusive.
     pub fn window(&self) -> Option<IRect> {
         let cells = self
@@ -93,7 +92,7 @@ impl Flooded<'_> {
             .reduce(|a, b| a.union(b))
     }
 
-    /// For some cells along a row, the cost of each that was reached, and its [`arrival`](Self::arrival).
+    /// For some cells along a row, the cost of each that was reached, and the step that leads to it.
     pub fn row(&self, first: IVec2, count: usize) -> (impl Iterator<Item = Option<u64>>, &[u8]) {
         let range = self.open.index(first)..self.open.index(first) + count;
         let costs = self.scratch.costs[range.clone()].iter();
@@ -101,11 +100,6 @@ impl Flooded<'_> {
             costs.map(|&cost| (cost != UNSEEN).then_some(cost)),
             &self.scratch.arrivals[range],
         )
-    }
-
-    /// The number in [`STEPS`] of the step that leads to a reached cell. It is 8 for a source.
-    pub fn arrival(&self, cell: IVec2) -> u8 {
-        self.scratch.arrivals[self.open.index(cell)]
     }
 }
 
@@ -146,7 +140,7 @@ impl Scratch {
         }
     }
 
-    fn reset(&mut self) {
+    fn reset(&mut self, open: &Bits) {
         for index in self.seen.drain(..) {
             self.costs[index as usize] = UNSEEN;
         }
@@ -154,7 +148,12 @@ impl Scratch {
             self.ring.iter_mut().for_each(Vec::clear);
         }
         self.beyond.clear();
-        (self.in_ring, self.band) = (0, 0);
+        (self.in_ring, self.band, self.goal) = (0, 0, None);
+        if self.costs.len() < open.positions() {
+            self.costs.resize(open.positions(), UNSEEN);
+            self.arrivals.resize(open.positions(), 0);
+            self.ring.resize(RING as usize, Vec::new());
+        }
     }
 }
 
@@ -168,24 +167,75 @@ pub fn flood<'a, R>(
     read: impl FnOnce(Flooded) -> R,
 ) -> R {
     SCRATCH.with_borrow_mut(|scratch| {
-        scratch.reset();
-        if scratch.costs.len() < open.positions() {
-            scratch.costs.resize(open.positions(), UNSEEN);
-            scratch.arrivals.resize(open.positions(), 0);
-            scratch.ring.resize(RING as usize, Vec::new());
-        }
-        let goal = match neighbors {
-            Neighbors::Four => spread::<4>(scratch, open, ground, sources, extent),
-            Neighbors::Eight => spread::<8>(scratch, open, ground, sources, extent),
-        };
-        read(Flooded {
-            open,
-            scratch,
-            goal,
-        })
+        scratch.reset(open);
+        spread_to(neighbors, scratch, open, ground, sources, extent);
+        read(Flooded { open, scratch })
     })
 }
 
+/// Begins a search from cell to cell or goes on with one, and counts the steps of work.
+pub(super) fn search<'a, G: StepCosts<'a>>(
+    Task {
+        graph,
+        start,
+        goals,
+        allowance,
+    }: Task<'a, '_>,
+    ground: G,
+    paused: Option<Box<Scratch>>,
+) -> (Outcome, u64) {
+    SCRATCH.with_borrow_mut(|scratch| {
+        let (open, source) = (&graph.layer.rows.open, paused.is_none().then_some(start));
+        match paused {
+            Some(paused) => *scratch = *paused,
+            None => scratch.reset(open),
+        }
+        let known = scratch.seen.len();
+        let most = known as u64 + CELLS_PER_STEP * allowance.min(u32::MAX.into());
+        let extent = Extent {
+            limit: u64::MAX,
+            towards: Some(goals),
+            stops: Some(most.try_into().unwrap_or(usize::MAX)),
+        };
+        let is_done = spread_to(
+            graph.neighbors,
+            scratch,
+            open,
+            ground,
+            source.as_slice(),
+            extent,
+        );
+        let steps = (scratch.seen.len() - known) as u64 / CELLS_PER_STEP;
+        if !is_done {
+            return (
+                Outcome::Paused(Paused::Flood(Box::new(std::mem::take(scratch)))),
+                steps,
+            );
+        }
+        let back = |&cell: &IVec2| step_back(cell, scratch.arrivals[open.index(cell)]);
+        let path = scratch.goal.map(|(goal, cost)| {
+            CellPath::through(std::iter::successors(Some(goal), back), in_cells::<G>(cost))
+                .reversed()
+        });
+        (Outcome::Done(path), steps)
+    })
+}
+
+fn spread_to<'a>(
+    neighbors: Neighbors,
+    scratch: &mut Scratch,
+    open: &Bits,
+    ground: impl StepCosts<'a>,
+    sources: &[IVec2],
+    extent: Extent,
+) -> bool {
+    match neighbors {
+        Neighbors::Four => spread::<4>(scratch, open, ground, sources, extent),
+        Neighbors::Eight => spread::<8>(scratch, open, ground, sources, extent),
+    }
+}
+
+/// Returns whether it got to its end.
 fn spread<'a, const N: usize>(
     scratch: &mut Scratch,
     open: &Bits,
@@ -196,12 +246,12 @@ fn spread<'a, const N: usize>(
         towards,
         stops,
     }: Extent,
-) -> Option<(IVec2, u64)> {
+) -> bool {
     let cheapest = ground.cheapest_pair();
     // A band is no wider than the cheapest step, so without a goal to lean to no cell goes twice.
     let shift = (STRAIGHT * cheapest).ilog2();
     // The margin leaves room to add a step, and an estimate, without overflow.
-    limit = limit.min(u64::MAX / 2);
+    limit = limit.min(scratch.goal.map_or(u64::MAX / 2, |(_, cost)| cost));
     let row = open.offset(IVec2::Y) as usize;
     let offsets = STEPS.map(|step| open.offset(step));
     let offer =
@@ -226,15 +276,16 @@ fn spread<'a, const N: usize>(
         offer(scratch, limit, source, open.index(source), 0, STEPS.len());
     }
 
-    let (mut found, mut batch) = (None, Vec::new());
+    let mut batch = Vec::new();
     while scratch.take_batch(&mut batch) && scratch.band <= limit >> shift {
         for &Waiting { cost, cell } in &batch {
             let (cell, index) = (IVec2::from(cell), open.index(cell.into()));
             if cost > scratch.costs[index] {
                 continue;
             }
-            if stops && cost <= limit && towards.is_some_and(|goals| goals.contains(cell)) {
-                (found, limit) = (Some((cell, cost)), cost);
+            if stops.is_some() && cost <= limit && towards.is_some_and(|goals| goals.contains(cell))
+            {
+                (scratch.goal, limit) = (Some((cell, cost)), cost);
                 continue;
             }
             // Working out all the steps before looking at any avoids a branch for each.
@@ -258,6 +309,9 @@ fn spread<'a, const N: usize>(
                 offer(scratch, limit, cell + STEPS[step], next, costs[step], step);
             }
         }
+        if stops.is_some_and(|most| scratch.seen.len() > most) {
+            return false;
+        }
     }
-    found
+    true
 }

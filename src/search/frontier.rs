@@ -41,9 +41,13 @@ thread_local! {
 }
 
 impl Frontier {
-    /// Lends this thread's frontier, empty.
-    pub fn with<R>(run: impl FnOnce(&mut Self) -> R) -> R {
+    /// Lends a paused frontier, or else this thread's, empty.
+    pub fn with<R>(paused: Option<Box<Self>>, run: impl FnOnce(&mut Self) -> R) -> R {
         FRONTIER.with_borrow_mut(|frontier| {
+            if let Some(paused) = paused {
+                *frontier = *paused;
+                return run(frontier);
+            }
             // Emptying a table takes time for all of its room, which one huge search must not inflate.
             let room = (8 * frontier.slots.len()).max(ROOM);
             frontier.slots.clear();

@@ -9,21 +9,28 @@ use bevy::math::{IVec2, Vec2Swizzles};
 
 use super::frontier::{Frontier, Node};
 use super::landmarks::Bearing;
-use super::{CellGraph, CellPath, DIAGONAL, Goals, Neighbors, STRAIGHT, StepCosts, in_cells};
+use super::{
+    CellPath, DIAGONAL, Goals, Neighbors, Outcome, Paused, STRAIGHT, StepCosts, Task, in_cells,
+};
 use crate::geometry::bits::scan;
 use crate::map::Layer;
 
 /// How far past the search's bound a sweep goes before it is put off.
 const STRAY: u64 = 4 * STRAIGHT;
 
-/// Finds the cheapest path from a free cell to any of the goals, and counts the steps of work.
-pub fn search<'a, G: StepCosts<'a>>(
-    graph: CellGraph<'a>,
+/// Begins a search or goes on with one, and counts the steps of work.
+pub(super) fn search<'a, G: StepCosts<'a>>(
+    Task {
+        graph,
+        start,
+        goals,
+        allowance,
+    }: Task<'a, '_>,
     ground: G,
-    start: IVec2,
-    goals: &Goals,
-) -> (Option<CellPath>, u64) {
-    Frontier::with(|frontier| {
+    paused: Option<Box<Frontier>>,
+) -> (Outcome, u64) {
+    Frontier::with(paused, |frontier| {
+        let known = frontier.nodes().len();
         let mut search = Search {
             layer: graph.layer,
             ground,
@@ -34,12 +41,11 @@ pub fn search<'a, G: StepCosts<'a>>(
                 .and_then(|landmarks| landmarks.bearing(goals, ground)),
             frontier,
             swept: 0,
+            known,
         };
-        let path = search.run(start).map(|goal| search.retrace(goal));
-        (
-            path,
-            search.frontier.nodes().len() as u64 + search.swept / 8,
-        )
+        let (path, steps) = (search.run(start, allowance), search.steps());
+        let pause = || Outcome::Paused(Paused::Jumps(Box::new(std::mem::take(frontier)), G::UNIT));
+        (path.map_or_else(pause, Outcome::Done), steps)
     })
 }
 
@@ -52,6 +58,8 @@ struct Search<'a, 'b, G> {
     frontier: &'b mut Frontier,
     /// The steps that sweeps have taken.
     swept: u64,
+    /// The nodes that earlier frames have paid for.
+    known: usize,
 }
 
 /// The node being expanded.
@@ -86,16 +94,24 @@ impl<'a> Lane<'a> {
 }
 
 impl<'a, G: StepCosts<'a>> Search<'a, '_, G> {
-    fn run(&mut self, start: IVec2) -> Option<u32> {
+    fn steps(&self) -> u64 {
+        (self.frontier.nodes().len() - self.known) as u64 + self.swept / 8
+    }
+
+    /// `None` if the steps run out.
+    fn run(&mut self, start: IVec2, allowance: u64) -> Option<Option<CellPath>> {
         let estimate = self.ground.least(start, self.goals.distance(start));
         self.frontier.reach(start, 0, 0, IVec2::ZERO, || estimate);
         while let Some((number, node)) = self.frontier.pop() {
             if self.goals.contains(node.cell) {
-                return Some(number);
+                return Some(Some(self.retrace(number)));
             }
             self.expand(number, &node);
+            if self.steps() > allowance {
+                return None;
+            }
         }
-        None
+        Some(None)
     }
 
     #[inline(always)]

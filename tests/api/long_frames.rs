@@ -80,3 +80,136 @@ fn digging_a_voxel_changes_only_its_own_cell() {
         }
     }
 }
+
+/// Costs that vary smoothly from 1 to 3, so that a search has to look at most cells.
+fn rolling_ground(budget: u64) -> App {
+    let mut app = square(384.);
+    let cost = |cell: IVec2| 2. + (cell.as_vec2() / 20.).map(f32::sin).element_product();
+    app.grid_mut().set_costs(cost).unwrap();
+    app.settings_mut().steps_per_frame = budget;
+    app
+}
+
+fn across(app: &mut App, y: f32) -> Entity {
+    // An agent with costs of its own has no tables to help it.
+    let rules = TerrainRules::default().cost(Terrain(9), 2.);
+    app.spawn((
+        PathRequest::to(Vec2::splat(380.))
+            .with_terrain(rules)
+            .with_radius(0.4),
+        at(vec2(4., y)),
+    ))
+}
+
+#[test]
+fn long_searches_keep_to_the_budget_and_find_the_same_paths() {
+    let [at_once, in_parts] = [u64::MAX, 20_000].map(|budget| {
+        let mut app = rolling_ground(budget);
+        let agents: Vec<Entity> = (1..12_u8).map(|y| across(&mut app, y.into())).collect();
+        let mut frames = 0;
+        while app.path(agents[10]).status() == PathStatus::Pending {
+            app.update();
+            frames += 1;
+            assert!(
+                app.stats().steps / 2 < budget && frames < 200,
+                "{}",
+                app.stats().steps
+            );
+        }
+        (
+            frames,
+            Vec::from_iter(agents.iter().map(|&it| app.path(it).points().to_vec())),
+        )
+    });
+    assert!(at_once.0 == 1 && in_parts.0 > 22, "{}", in_parts.0);
+    assert_eq!(at_once.1, in_parts.1);
+}
+
+#[test]
+fn a_search_that_spans_frames_ends_clear_of_what_has_changed() {
+    for seed in 0..12 {
+        let (mut app, mut rng) = (rolling_ground(1), Rng::with_seed(seed));
+        let ground = Rect::new(20., 20., 360., 360.);
+        if seed % 2 == 0 {
+            app.grid_mut().set_costs(|_| 1.).unwrap();
+            for _ in 0..30_000 {
+                app.grid_mut()
+                    .set_wall(random::point_in(&mut rng, ground).as_ivec2(), true)
+                    .unwrap();
+            }
+        }
+        let mut ball = |app: &mut App| {
+            app.spawn((
+                Obstacle,
+                Collider::ball(5.),
+                at(random::point_in(&mut rng, ground)),
+            ))
+        };
+        let balls: Vec<Entity> = (0..150).map(|_| ball(&mut app)).collect();
+        let agent = across(&mut app, 4.);
+        app.edit(agent).get_mut::<PathRequest>().unwrap().neighbors =
+            [Neighbors::Eight, Neighbors::Four][seed as usize / 2 % 2];
+        for frame in 0.. {
+            app.update();
+            if app.path(agent).status() != PathStatus::Pending {
+                break;
+            }
+            assert!(frame < 40, "seed {seed}");
+            for &ball in &balls {
+                *app.transform_mut(ball) = at(random::point_in(&mut rng, ground));
+            }
+        }
+        let path = app.path(agent);
+        assert_eq!(path.status(), PathStatus::Complete);
+        assert!(
+            path.points()
+                .windows(2)
+                .all(|it| app.grid().line_of_sight(it[0], it[1], 0.4)),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn a_request_that_changes_while_it_is_searched_gets_the_new_answer() {
+    let mut app = rolling_ground(1);
+    let agent = across(&mut app, 4.);
+    app.update();
+    assert_eq!(
+        (app.path(agent).status(), app.stats().queued),
+        (PathStatus::Pending, 1)
+    );
+    app.edit(agent).insert(PathRequest::to(vec2(9., 9.)));
+    app.update();
+    assert_eq!(app.path(agent).points().last(), Some(&vec2(9., 9.)));
+}
+
+#[test]
+fn paths_that_gain_by_a_little_cheap_ground_are_optimal() {
+    for seed in 0..60 {
+        let (mut app, mut rng) = (square(96.), Rng::with_seed(seed));
+        let patch = Rect::from_center_size(
+            random::point_in(&mut rng, Rect::new(0., 0., 96., 96.)),
+            vec2(1. + 40. * rng.f32(), 1. + 6. * rng.f32()),
+        );
+        app.grid_mut()
+            .set_costs(|cell| {
+                if patch.contains(cell.as_vec2()) {
+                    0.1
+                } else {
+                    1.
+                }
+            })
+            .unwrap();
+        let mut cell = || ivec2(rng.i32(0..96), rng.i32(0..96));
+        let (grid, goal) = (app.grid(), cell());
+        let field = grid.flow_field(&[goal.as_vec2() + 0.5], 0.).unwrap();
+        for start in [(); 20].map(|()| cell()) {
+            let cost = grid.find_cell_path(start, goal, 0.).unwrap().cost();
+            assert!(
+                (cost - field.cost(start).unwrap()).abs() < 1e-2,
+                "seed {seed}"
+            );
+        }
+    }
+}

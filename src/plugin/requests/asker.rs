@@ -45,6 +45,14 @@ impl Asker {
         self.answered.as_ref() == Some(order)
     }
 
+    /// Leaves the queue, with an answer to this order.
+    pub(super) fn close(&mut self, order: Order) {
+        self.ticket.leave_queue();
+        if !self.has_answered(&order) {
+            self.answered = Some(order.into_owned());
+        }
+    }
+
     /// Drops what was learnt on a grid that is gone.
     pub(super) fn forget(&mut self) {
         (self.answered, self.ticket.watch) = default();
