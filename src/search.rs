@@ -68,7 +68,7 @@ struct Task<'a, 'b> {
     allowance: u64,
 }
 
-pub enum Outcome {
+pub enum Progress {
     Done(Option<CellPath>),
     Paused(Paused),
 }
@@ -89,7 +89,7 @@ impl<'a> CellGraph<'a> {
         goals: &Goals,
         allowance: u64,
         paused: Option<Paused>,
-    ) -> (Outcome, u64) {
+    ) -> (Progress, u64) {
         let cells = self.layer.rows.open.size.element_product() as u32;
         let is_guided = goals.are_few() && self.landmarks.is_some_and(Landmarks::are_by_cost);
         let priced = self.weights.map(|it| {

@@ -52,7 +52,7 @@ pub struct Outcome {
 
 /// Memory that is kept from step to step.
 #[derive(Default)]
-pub struct Scratch {
+pub struct Workspace {
     views: Vec<View>,
     contacts: Vec<Contact>,
     strides: Vec<Stride>,
@@ -62,11 +62,11 @@ pub struct Scratch {
 /// into an obstacle.
 pub fn avoid<'a>(
     members: &'a mut [Member],
-    Scratch {
+    Workspace {
         views,
         contacts,
         strides,
-    }: &'a mut Scratch,
+    }: &'a mut Workspace,
     world: &dyn Surroundings,
     seconds: f64,
     workers: Workers,

@@ -15,8 +15,9 @@ use crate::map::Caster;
 
 /// Directions tried all round the start. As many again are then tried close to the best.
 const DIRECTIONS: u32 = 32;
-/// The steps of work that an escape counts for, beside one for each move of a ray.
+/// The steps of work that an escape counts for, and each move of a ray.
 const STEPS: u64 = 32;
+const STEPS_PER_MOVE: u64 = 3;
 /// How far, in cells, beyond its own reach an agent in a narrow gap looks for the gap's walls.
 const GAP: f64 = 2.;
 /// How far apart, in cells, the points along such a gap are that are tried as a way out.
@@ -151,7 +152,7 @@ impl Planner<'_> {
                 let next = (0..rays.len())
                     .min_by(|&a, &b| rays[a].0.length.total_cmp(&rays[b].0.length))?;
                 let (ray, limit) = rays[next];
-                self.spend(1, 0);
+                self.spend(STEPS_PER_MOVE, 0);
                 let may_go = |length: f64| match trouble {
                     _ if length > limit => false,
                     Trouble::Overlap => true,

@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use bevy::math::IVec2;
 
 use super::Planner;
-use crate::search::{CellPath, Goals, Outcome, Paused};
+use crate::search::{CellPath, Goals, Paused, Progress};
 
 pub struct Searches {
     /// The map's revision when the first began.
@@ -78,14 +78,14 @@ impl<'a> Planner<'a> {
             searches.allowance = searches.allowance.saturating_sub(steps);
             self.spend(steps, (!is_resumed).into());
             match outcome {
-                Outcome::Paused(paused) => {
+                Progress::Paused(paused) => {
                     (searches.paused, searches.is_interrupted) = (Some((start, paused)), true);
                     return None;
                 }
-                Outcome::Done(path) if !is_resumed => break path?,
-                Outcome::Done(Some(path)) if serves(&path) => break self.mend_steps(path)?,
+                Progress::Done(path) if !is_resumed => break path?,
+                Progress::Done(Some(path)) if serves(&path) => break self.mend_steps(path)?,
                 // A change of the map has led it astray.
-                Outcome::Done(_) => {}
+                Progress::Done(_) => {}
             }
         };
         searches.found.push(path.clone());
@@ -97,8 +97,8 @@ impl<'a> Planner<'a> {
         let (outcome, steps) = self.graph().search(start, goals, u64::MAX, None);
         self.spend(steps, 1);
         match outcome {
-            Outcome::Done(path) => path,
-            Outcome::Paused(_) => None,
+            Progress::Done(path) => path,
+            Progress::Paused(_) => None,
         }
     }
 

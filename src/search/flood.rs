@@ -11,14 +11,13 @@ use std::collections::BinaryHeap;
 use bevy::math::{IRect, IVec2};
 
 use super::{
-    CellPath, DIAGONAL, Goals, Neighbors, Outcome, Paused, STRAIGHT, StepCosts, Task, in_cells,
+    CellPath, DIAGONAL, Goals, Neighbors, Paused, Progress, STRAIGHT, StepCosts, Task, in_cells,
 };
 use crate::geometry::bits::{Bits, three};
 
 const UNSEEN: u64 = u64::MAX;
 const RING: u64 = 1024;
-/// The cells that are reached in one step of work.
-const CELLS_PER_STEP: u64 = 2;
+
 /// The steps to a cell's neighbours. Diagonal `4 + i` lies between straight `i` and the next.
 const STEPS: [IVec2; 8] = [
     IVec2::X,
@@ -183,7 +182,7 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
     }: Task<'a, '_>,
     ground: G,
     paused: Option<Box<Scratch>>,
-) -> (Outcome, u64) {
+) -> (Progress, u64) {
     SCRATCH.with_borrow_mut(|scratch| {
         let (open, source) = (&graph.layer.rows.open, paused.is_none().then_some(start));
         match paused {
@@ -191,7 +190,7 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
             None => scratch.reset(open),
         }
         let known = scratch.seen.len();
-        let most = known as u64 + CELLS_PER_STEP * allowance.min(u32::MAX.into());
+        let most = known as u64 + allowance.min(u32::MAX.into());
         let extent = Extent {
             limit: u64::MAX,
             towards: Some(goals),
@@ -205,10 +204,10 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
             source.as_slice(),
             extent,
         );
-        let steps = (scratch.seen.len() - known) as u64 / CELLS_PER_STEP;
+        let steps = (scratch.seen.len() - known) as u64;
         if !is_done {
             return (
-                Outcome::Paused(Paused::Flood(Box::new(std::mem::take(scratch)))),
+                Progress::Paused(Paused::Flood(Box::new(std::mem::take(scratch)))),
                 steps,
             );
         }
@@ -217,7 +216,7 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
             CellPath::through(std::iter::successors(Some(goal), back), in_cells::<G>(cost))
                 .reversed()
         });
-        (Outcome::Done(path), steps)
+        (Progress::Done(path), steps)
     })
 }
 

@@ -10,7 +10,7 @@ use bevy::math::{IVec2, Vec2Swizzles};
 use super::frontier::{Frontier, Node};
 use super::landmarks::Bearing;
 use super::{
-    CellPath, DIAGONAL, Goals, Neighbors, Outcome, Paused, STRAIGHT, StepCosts, Task, in_cells,
+    CellPath, DIAGONAL, Goals, Neighbors, Paused, Progress, STRAIGHT, StepCosts, Task, in_cells,
 };
 use crate::geometry::bits::scan;
 use crate::map::Layer;
@@ -28,7 +28,7 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
     }: Task<'a, '_>,
     ground: G,
     paused: Option<Box<Frontier>>,
-) -> (Outcome, u64) {
+) -> (Progress, u64) {
     Frontier::with(paused, |frontier| {
         let known = frontier.nodes().len();
         let mut search = Search {
@@ -44,8 +44,8 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
             known,
         };
         let (path, steps) = (search.run(start, allowance), search.steps());
-        let pause = || Outcome::Paused(Paused::Jumps(Box::new(std::mem::take(frontier)), G::UNIT));
-        (path.map_or_else(pause, Outcome::Done), steps)
+        let pause = || Progress::Paused(Paused::Jumps(Box::new(std::mem::take(frontier)), G::UNIT));
+        (path.map_or_else(pause, Progress::Done), steps)
     })
 }
 

@@ -15,7 +15,7 @@ const HEAP: u32 = 12;
 const SHARE: usize = 500;
 
 #[derive(Clone, Copy, Default)]
-struct Entry {
+struct Seat {
     position: Vec2,
     radius: f32,
     index: u32,
@@ -29,17 +29,17 @@ pub struct Rows {
     pitch: usize,
     /// Where in `sorted` each slot starts, and then where the last ends.
     starts: Vec<u32>,
-    sorted: Vec<Entry>,
+    sorted: Vec<Seat>,
 }
 
 impl Rows {
     pub fn new(members: &[Member]) -> Self {
-        let entry = |(member, index): (&Member, u32)| Entry {
+        let entry = |(member, index): (&Member, u32)| Seat {
             position: member.position,
             radius: member.radius,
             index,
         };
-        let entries: Vec<Entry> = members.iter().zip(0..).map(entry).collect();
+        let entries: Vec<Seat> = members.iter().zip(0..).map(entry).collect();
         let mut radii: Vec<f32> = entries
             .iter()
             .map(|it| it.radius)
@@ -56,7 +56,7 @@ impl Rows {
             per_unit: (2. * SIGHT * usual).recip(),
             pitch: length.isqrt() | 1,
             starts: vec![0; length + 1],
-            sorted: vec![Entry::default(); entries.len()],
+            sorted: vec![Seat::default(); entries.len()],
         };
         let slots: Vec<usize> = entries
             .iter()

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 
 use super::{FollowerState, PathFollower};
 use crate::map::Kinds;
-use crate::movement::crowd::{Detour, Member, Scratch, avoid, standers};
+use crate::movement::crowd::{Detour, Member, Workspace, avoid, standers};
 use crate::planning::Cause;
 use crate::plugin::avoidance::{Avoidance, STANDING, Trail};
 use crate::plugin::grids::NavGrid;
@@ -94,7 +94,7 @@ pub fn avoid_each_other(
     agents: Agents,
     mut crowd: Query<Avoider>,
     mut askers: Query<&mut Asker>,
-    mut buffers: Local<(Vec<Member>, Vec<Entity>, Scratch)>,
+    mut buffers: Local<(Vec<Member>, Vec<Entity>, Workspace)>,
     _: NonSendMarker,
 ) {
     let (members, entities, scratch) = &mut *buffers;

@@ -12,7 +12,7 @@ use crate::{
 
 pub const SECTION: Section = Section {
     name: "long",
-    about: "the worst frame of scenes that ask for much at once, beside that of 10,000 plain requests",
+    about: "the worst frame of scenes that ask for much at once, beside the median of 10,000 plain requests",
     run,
 };
 
@@ -43,7 +43,7 @@ fn run(context: &mut Context) -> Result<()> {
     for (name, scene) in SCENES {
         let frames = scene()?;
         frames.print(name);
-        let ratio = frames.times().max() / plain.times().max();
+        let ratio = frames.times().max() / plain.times().median();
         context.verdicts.at_most(name, ratio, 2.);
     }
     Ok(())
@@ -138,7 +138,10 @@ fn deep_starts() -> Result<Frames> {
 
 fn many_profiles() -> Result<Frames> {
     let mut stage = open_ground(2048);
-    for kind in 1..=6 { let ground = CostArea::from(2.).with_kind(Terrain(kind)); grid(&mut stage).set_cost(ivec2(kind.into(), 0), ground)?; }
+    for kind in 1..=6 {
+        let ground = CostArea::from(2.).with_kind(Terrain(kind));
+        grid(&mut stage).set_cost(ivec2(kind.into(), 0), ground)?;
+    }
     stage.run(60);
     for (set, (start, goal)) in pairs(64, 10., 2000.).into_iter().enumerate() {
         let kinds = (0..6).filter(|bit| set >> bit & 1 != 0);
