@@ -13,10 +13,8 @@ use crate::geometry::Aabb;
 const FINE_CLASSES: usize = 8;
 /// Each class stops just short of its round figure, so that it fits a corridor of whole cells.
 const SHORT_BY: f64 = 0.02;
-/// Past this many layers, the ones that have gone unused the longest are dropped, but none that
-/// has been used in the last so many frames.
+/// Past this many layers, the ones that have gone unused the longest are dropped.
 const MAX_LAYERS: usize = 32;
-const IN_USE: u64 = 600;
 
 /// The class of a radius, which is in cells.
 fn class_of(radius: f64) -> usize {
@@ -142,12 +140,7 @@ impl Layers {
             }
             // The order must not depend on which thread came first.
             (self.settled).sort_by_key(|layer| (Reverse(layer.last_used.load(Relaxed)), layer.key));
-            // A map with no app has no frames to tell by.
-            let is_in_use = |it: &CachedLayer| {
-                self.frame > 0 && it.last_used.load(Relaxed) + IN_USE > self.frame
-            };
-            let in_use = self.settled.partition_point(is_in_use);
-            self.settled.truncate(in_use.max(MAX_LAYERS));
+            self.settled.truncate(MAX_LAYERS);
         }
         &mut self.settled
     }

@@ -215,25 +215,6 @@ fn paths_that_gain_by_a_little_cheap_ground_are_optimal() {
 }
 
 #[test]
-fn the_cells_of_many_kinds_of_agent_are_built_once() {
-    let mut app = square(512.);
-    let agents: Vec<Entity> = (0..40_u8)
-        .map(|size| {
-            let request = PathRequest::to(vec2(200., 100.)).with_radius(2. + f32::from(size) / 2.);
-            app.spawn((request, at(Vec2::splat(100.))))
-        })
-        .collect();
-    app.run_frames(2);
-    for agent in agents {
-        app.edit(agent).get_mut::<PathRequest>().unwrap().target =
-            PathTarget::Point(vec2(100., 200.));
-    }
-    app.update();
-    assert_eq!(app.stats().solves, 40);
-    assert!(app.stats().steps < 2000, "{}", app.stats().steps);
-}
-
-#[test]
 fn starts_deep_in_a_wall_keep_to_the_budget() {
     let mut app = square(512.);
     for index in 0..400 * 400 {
