@@ -30,6 +30,8 @@ pub struct Contact {
     /// The distance at which they touch, and that below which they are pushed apart.
     span: f32,
     limit: f32,
+    /// The distance below which no step may bring them.
+    least: f32,
     /// The yielder's share of that push. With none, each undoes what it has done.
     share: Option<f32>,
     /// What is added to the direction of that push.
@@ -122,6 +124,8 @@ impl Contact {
         let passing = ahead.heading - behind.heading * f32::from(behind.is_walking());
         let across = passing.normalize_or_zero().perp()
             * f32::from(terms == Terms::Pass && ahead.stalled < CORNERED / 3.);
+        // Steps of more than a radius need more play, or a stream would brake itself to a stand.
+        let play = (first.max_step.min(second.max_step) - span / 2.).clamp(0., span / 3.) / 2.;
         let are_at_rest = [first, second]
             .iter()
             .all(|it| !it.is_walking() && !it.is_shoved());
@@ -131,6 +135,7 @@ impl Contact {
             offset,
             span,
             limit: span * (1. - RESTING_OVERLAP * f32::from(are_at_rest)),
+            least: span * (1. - SQUEEZE) - play,
             share: match terms {
                 Terms::Firm => Some(1.),
                 Terms::Enemies => None,
@@ -216,7 +221,7 @@ impl Contact {
     /// If the two would crush each other, halves what each does to bring that about, and keeps only
     /// a share of the rest. Two that are in a heap already are left to find their way out.
     pub fn brake(&self, strides: &mut [Stride], members: &[Member], kept: f32) -> bool {
-        let (least, before) = (self.span * (1. - SQUEEZE), self.offset.length_squared());
+        let (least, before) = (self.least, self.offset.length_squared());
         if self.offset(strides).length_squared() >= before.min(least * least)
             || before < (least * (1. - SQUEEZE)).powi(2)
             || self.squeezes[1].is_infinite()

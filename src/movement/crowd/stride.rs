@@ -71,7 +71,7 @@ pub fn resolve(
     }
     for pass in 0..BRAKINGS {
         // Sliding is tried first. Standing still crushes nobody, so that ends it.
-        let kept = (2. - pass as f32 / 4.).clamp(0., 1.);
+        let kept = (2. - pass as f32 / 10.).clamp(0., 1.);
         let brakings = contacts
             .iter()
             .filter(|it| it.brake(strides, members, kept));
