@@ -145,7 +145,9 @@ impl Walker {
         }
 
         let mut end = course.advance(from, distance);
-        if gait.sweeps && end.next != from.next && !is_clear(end.point) {
+        // A crowd that holds it up takes its step for a straight line, too.
+        let is_straight = gait.sweeps || gait.avoids && self.stall.drag > 0.5;
+        if is_straight && end.next != from.next && !is_clear(end.point) {
             let ideal = end.point;
             end = round_corner(course, from, distance, is_clear);
             // On a gentle bend, running a little wide keeps the speed up.
