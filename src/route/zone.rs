@@ -195,7 +195,8 @@ impl Planner<'_> {
             }
         }
         self.spend(edges.len() as u64 / 2, 0);
-        edges.sort_unstable_by_key(|&(y, x, _)| (y, x));
+        // This sort merges the runs that are in order already.
+        edges.sort_by_key(|&(y, x, _)| (y, x));
         let (mut cells, mut covers) = (Vec::new(), IVec2::ZERO);
         for pair in edges.windows(2) {
             let ((y, from, change), (_, to, _)) = (pair[0], pair[1]);
