@@ -21,7 +21,7 @@ pub enum Neighbors {
     Eight,
 }
 
-/// The kinds from 32 are the map's own. That one is for obstacles whose kind is out of range.
+/// The kinds from 32 are the map's own: 32 for obstacles whose kind is out of range, and these for standers.
 const POST: u8 = 47;
 const FIRST_STANDER: u8 = 48;
 

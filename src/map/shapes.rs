@@ -63,7 +63,7 @@ impl Map {
         Ok(key)
     }
 
-    /// Adds an agent of some avoidance groups that stands in the way of others.
+    /// Adds an agent that stands in the way of others, as one of [`Kinds::of_stander`].
     pub fn insert_stander(&mut self, placed: Placed, kind: u8) -> Result<ShapeKey, ObstacleError> {
         let key = self.insert(placed, Role::Obstacle { kind }, false)?;
         self.set_motion(key, Some(Motion::never_resting()));

@@ -38,7 +38,7 @@ pub const TOUCHING: f32 = 0.1;
 /// How far off centre, in the same measure, an oncoming agent is still passed by keeping right.
 const KEEP_RIGHT: f32 = 0.1;
 
-/// Does some jobs, on as many threads as it likes, and returns the results in any order.
+/// Does some jobs, on as many threads as it likes, and returns the results in order.
 type Workers = fn(&[Range<usize>], &(dyn Fn(&Range<usize>) -> Survey + Sync)) -> Vec<Survey>;
 
 /// What the crowd makes of a member's step.
@@ -73,14 +73,13 @@ pub fn avoid<'a>(
 ) -> impl Iterator<Item = (&'a Member, Outcome)> + use<'a> {
     member::rank(members, seconds);
     let (members, rows) = (&*members, pairs::Rows::new(members));
-    let mut surveys = workers(&rows.shares(), &|share| {
+    let surveys = workers(&rows.shares(), &|share| {
         Survey::new(members, &rows, share.clone())
     });
     views.clear();
     views.resize(members.len(), View::default());
     contacts.clear();
-    // The order must not depend on which thread came first.
-    surveys.sort_by_key(|survey| survey.first);
+
     for survey in surveys {
         survey.add_to(views, contacts);
     }

@@ -89,9 +89,10 @@ impl Record {
         let detour = (question.detours.iter())
             .position(|it| planner_for(it).is_connected(question.start.at, &goal));
         let profile = question.profile_of(detour);
-        let planner = detour.map_or(planner.clone(), |_| {
-            planner_for(profile).after(planner.effort())
-        });
+        let planner = match detour {
+            Some(_) => planner_for(profile).after(planner.effort()),
+            None => planner,
+        };
         let planner = planner.pausing(searches);
         let outcome = match question.style {
             Style::Chase { heading_for } => planner.pursue(

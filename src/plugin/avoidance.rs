@@ -39,7 +39,7 @@ pub struct Avoidance {
 }
 
 impl Avoidance {
-    /// Takes up this much room, whatever distance it keeps from obstacles.
+    /// Takes up this much room. With no other radius, it keeps this far from obstacles too.
     pub fn with_radius(mut self, radius: f32) -> Self {
         self.radius = Some(radius);
         self

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use bevy::tasks::{ComputeTaskPool, TaskPool};
 
 /// Does the jobs on the compute pool, each thread taking the next as it comes free. The results are
-/// in no particular order.
+/// in the order of the jobs.
 ///
 /// Call it from a system with a `NonSendMarker`, which runs on the main thread. On a pool thread it
 /// would have one thread fewer to work with, and on two cores none to spare.
@@ -13,13 +13,15 @@ pub fn in_parallel<J: Sync, R: Send + 'static>(
     jobs: &[J],
     work: impl Fn(&J) -> R + Sync,
 ) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let take_jobs = || {
-        std::iter::from_fn(|| jobs.get(next.fetch_add(1, Relaxed)).map(&work)).collect::<Vec<R>>()
-    };
     if jobs.len() < 4 {
-        return take_jobs();
+        return jobs.iter().map(work).collect();
     }
+    let next = AtomicUsize::new(0);
+    let take_job = || {
+        let index = next.fetch_add(1, Relaxed);
+        Some((index, work(jobs.get(index)?)))
+    };
+    let take_jobs = || Vec::from_iter(std::iter::from_fn(take_job));
     let pool = ComputeTaskPool::get_or_init(TaskPool::default);
     let shares = pool.scope(|scope| {
         // The thread that waits for the scope works too.
@@ -27,7 +29,9 @@ pub fn in_parallel<J: Sync, R: Send + 'static>(
             scope.spawn(async { take_jobs() });
         }
     });
-    shares.into_iter().flatten().collect()
+    let mut done: Vec<(usize, R)> = shares.into_iter().flatten().collect();
+    done.sort_unstable_by_key(|it| it.0);
+    done.into_iter().map(|it| it.1).collect()
 }
 
 /// The results of the first jobs, in order, up to the one that brings their costs to `limit`. A few more
@@ -37,22 +41,20 @@ pub fn first_in_parallel<J: Sync, R: Send + 'static>(
     limit: u64,
     work: impl Fn(&J) -> (R, u64) + Sync,
 ) -> Vec<R> {
-    let (spent, numbered) = (AtomicU64::new(0), Vec::from_iter(jobs.iter().enumerate()));
-    let mut done = in_parallel(&numbered, |&(index, job)| {
+    let spent = AtomicU64::new(0);
+    let done = in_parallel(jobs, |job| {
         let result = (spent.load(Relaxed) < limit).then(|| work(job));
         spent.fetch_add(result.as_ref().map_or(0, |it| it.1), Relaxed);
-        (index, result)
+        result
     });
-    done.sort_unstable_by_key(|it| it.0);
     let mut spent = 0;
-    let accept = |(index, result): (usize, Option<(R, u64)>)| {
+    let accept = |(job, result): (&J, Option<(R, u64)>)| {
         // A thread that was held up may have passed over a job because of later ones.
-        let (result, cost) =
-            (spent < limit).then(|| result.unwrap_or_else(|| work(&jobs[index])))?;
+        let (result, cost) = (spent < limit).then(|| result.unwrap_or_else(|| work(job)))?;
         spent += cost;
         Some(result)
     };
-    done.into_iter().map_while(accept).collect()
+    jobs.iter().zip(done).map_while(accept).collect()
 }
 
 /// The same as [`in_parallel`] for many small jobs that own their data, such as a query's items. Bevy's `par_iter` leaves

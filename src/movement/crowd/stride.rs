@@ -25,7 +25,7 @@ pub struct Stride {
     pub moved: Vec2,
     pub is_changed: bool,
     /// Whether it has been pushed since it was last confined.
-    pub is_pushed: bool,
+    is_pushed: bool,
     walls: Option<Range<usize>>,
 }
 
@@ -66,6 +66,9 @@ pub fn resolve(
                     .filter(|it| it.push_apart(strides))
                     .flat_map(Contact::ends),
             );
+            if pushed.is_empty() {
+                break;
+            }
             confine(strides, &mut pushed, done as f32 / parts);
         }
     }

@@ -13,8 +13,6 @@ pub type View = (Vec2, Outlook);
 
 /// What comes of the pairs in one share of the rows.
 pub struct Survey {
-    /// Where the share starts.
-    pub(super) first: usize,
     /// A member's view of one other.
     glances: Vec<(u32, View)>,
     contacts: Vec<Contact>,
@@ -22,7 +20,7 @@ pub struct Survey {
 
 impl Survey {
     pub(super) fn new(members: &[Member], rows: &Rows, share: Range<usize>) -> Self {
-        let (first, pairs) = (share.start, rows.pairs(share));
+        let pairs = rows.pairs(share);
         let (mut glances, mut contacts) = (Vec::with_capacity(2 * pairs.len()), Vec::new());
         for [a, b] in pairs {
             let (first, second) = (&members[a as usize], &members[b as usize]);
@@ -40,11 +38,7 @@ impl Survey {
             }
             contacts.extend(Contact::new(members, a as usize, b as usize));
         }
-        Self {
-            first,
-            glances,
-            contacts,
-        }
+        Self { glances, contacts }
     }
 
     pub(super) fn add_to(mut self, views: &mut [View], contacts: &mut Vec<Contact>) {
