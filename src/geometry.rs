@@ -14,7 +14,7 @@ pub mod tolerance;
 
 use bevy::math::{DVec2, IRect, IVec2};
 
-pub use buckets::{Buckets, Tiling};
+pub use buckets::{Buckets, Entry, Tiling};
 pub use cluster::Cluster;
 pub use convex::{Convex, Tangent};
 pub use cover::{centers, cover};

@@ -20,7 +20,9 @@ pub use layers::{CachedLayer, LayerKey, Version};
 pub use profile::{Clearance, Kinds, Neighbors, Profile, ProfileError};
 pub use shapes::{Role, ShapeKey};
 pub use solids::{Caster, Part};
-pub use terrain::{CellWeights, Ground, PLAIN, Terrain, TerrainMap, TerrainRules, Weights};
+pub use terrain::{
+    CellWeights, Ground, Marks, PLAIN, PriceList, Terrain, TerrainMap, TerrainRules, Weights,
+};
 
 use crate::geometry::Layout;
 use crate::geometry::bits::Bits;
@@ -28,7 +30,6 @@ use edits::Edits;
 use layers::Layers;
 use shapes::Shapes;
 use solids::Solids;
-use terrain::Marks;
 
 /// All that free cells are worked out from.
 pub struct Level {
@@ -116,7 +117,7 @@ impl Map {
         (self.weigh(clearance.closed, &[])).filter(|weights| !weights.closed.is_empty())
     }
 
-    fn weigh<'a>(&'a self, closed: Marks, costs: &'a [u32]) -> Option<Weights<'a>> {
+    pub fn weigh<'a>(&'a self, closed: Marks, costs: &'a [u32]) -> Option<Weights<'a>> {
         let terrain = match closed.has(0) || costs.first().is_some_and(|&own| own > 0) {
             true => self.level.terrain_or_plain(),
             false => self.terrain()?,
@@ -144,6 +145,10 @@ impl Map {
     /// built since, they do not depend on which thread came first.
     pub fn layers(&self) -> &[CachedLayer] {
         self.layers.settled()
+    }
+
+    pub fn settled_layer(&self, key: LayerKey) -> Option<&CachedLayer> {
+        self.layers().iter().find(|layer| layer.key == key)
     }
 
     /// Counts the layers that queries have built among [`layers`](Self::layers).

@@ -25,7 +25,7 @@ pub use zone::{Reach, Zone};
 
 use crate::geometry::{Convex, Ray, Spot};
 use crate::map::{Caster, Layer, Neighbors, Profile, Weights};
-use crate::search::{Atlas, CellGraph, Landmarks};
+use crate::search::{Atlas, CellGraph, Guide};
 use smoothing::Smoother;
 
 #[derive(Clone)]
@@ -65,7 +65,7 @@ pub struct Effort {
 pub struct Planner<'a> {
     pub layer: &'a Layer,
     caster: Caster<'a>,
-    landmarks: Option<&'a Landmarks>,
+    guide: Option<(&'a Guide, bool)>,
     weights: Option<Weights<'a>>,
     neighbors: Neighbors,
     smooth: bool,
@@ -87,7 +87,7 @@ impl<'a> Planner<'a> {
         Self {
             layer: &layer.cells,
             caster: map.caster(clearance),
-            landmarks: atlas.landmarks(layer, weights.as_ref()),
+            guide: atlas.guide(layer, weights.as_ref()),
             weights,
             neighbors: profile.neighbors,
             smooth,
@@ -161,7 +161,7 @@ impl<'a> Planner<'a> {
     fn graph(&self) -> CellGraph<'_> {
         CellGraph {
             layer: self.layer,
-            landmarks: self.landmarks,
+            guide: self.guide,
             weights: self.weights.as_ref(),
             neighbors: self.neighbors,
         }
@@ -216,7 +216,7 @@ impl<'a> Planner<'a> {
         shortfall: Option<PartialReason>,
     ) -> Route {
         let mut points = match self.smooth {
-            true => self.with_smoother(|smoother| smoother.smooth(&grid_points)),
+            true => self.with_smoother(|smoother| smoother.smooth(self.layer, &grid_points)),
             false => grid_points.clone(),
         };
         self.trim(&mut points, zone);

@@ -1,30 +1,36 @@
 //! Optimal paths over a layer's cells.
 
+mod atlas;
 mod cell_path;
+mod corner_graph;
 mod field;
 mod flood;
 mod frontier;
 mod goals;
+mod guide;
+mod hubs;
 mod jump;
 mod landmarks;
+mod pace;
 mod step_costs;
 mod subgoals;
-mod tables;
+mod sweep;
+mod table;
 
 use bevy::math::IVec2;
 
+pub use atlas::Atlas;
 pub use cell_path::CellPath;
 pub use field::Field;
 pub use goals::Goals;
-pub use landmarks::Landmarks;
-pub use tables::Atlas;
+pub use guide::Guide;
 
 use crate::map::{Layer, Neighbors, Weights};
 use flood::{Extent, flood};
+use guide::Bearing;
 use step_costs::{Plain, Priced, StepCosts};
 
-/// Jump points stop paying once more than one cell in this many borders on other terrain, unless
-/// landmarks that know the costs steer them.
+/// Jump points stop paying once more than one cell in this many borders on other terrain.
 const ROUGH_SHARE: u32 = 4;
 
 /// The cost of a step along an axis, and across a diagonal. Whole numbers make ties exact, and
@@ -54,7 +60,8 @@ impl Neighbors {
 #[derive(Clone, Copy)]
 pub struct CellGraph<'a> {
     pub layer: &'a Layer,
-    pub landmarks: Option<&'a Landmarks>,
+    /// With whether its map has just the cells that the layer has.
+    pub guide: Option<(&'a Guide, bool)>,
     /// `None` if all the ground is plain.
     pub weights: Option<&'a Weights<'a>>,
     pub neighbors: Neighbors,
@@ -66,6 +73,7 @@ struct Task<'a, 'b> {
     start: IVec2,
     goals: &'b Goals,
     allowance: u64,
+    bearing: Option<&'b Bearing<'b>>,
 }
 
 pub enum Progress {
@@ -90,36 +98,59 @@ impl<'a> CellGraph<'a> {
         allowance: u64,
         paused: Option<Paused>,
     ) -> (Progress, u64) {
-        let cells = self.layer.rows.open.size.element_product() as u32;
-        let is_guided = goals.are_few() && self.landmarks.is_some_and(Landmarks::are_by_cost);
-        let priced = self.weights.map(|it| {
-            (
-                Priced::new(it, Some(goals), self.neighbors),
-                it.map.summary().rough,
-            )
-        });
+        match self.weights {
+            None => self.search_on(Plain, start, goals, allowance, paused),
+            Some(weights) => {
+                let ground = Priced::new(weights, Some(goals), self.neighbors);
+                self.search_on(ground, start, goals, allowance, paused)
+            }
+        }
+    }
+
+    fn search_on<G: StepCosts<'a>>(
+        self,
+        ground: G,
+        start: IVec2,
+        goals: &Goals,
+        allowance: u64,
+        paused: Option<Paused>,
+    ) -> (Progress, u64) {
+        let bearing = self
+            .guide
+            .and_then(|(guide, _)| guide.bearing(goals, ground));
+        let known = (bearing.as_ref())
+            .filter(|_| self.neighbors == Neighbors::Eight && paused.is_none())
+            .and_then(|bearing| bearing.path(start, ground));
+        let looked_up = bearing.as_ref().map_or(0, Bearing::steps);
+        // The tables know of no obstacle that moves or is new.
+        let is_exact = self.guide.is_some_and(|it| it.1);
+        let if_open = |path: CellPath| match is_exact {
+            true => Some(path),
+            false => path.if_open(self.layer, self.weights.is_none()),
+        };
+        if let Some(path) = known.and_then(if_open) {
+            return (Progress::Done(Some(path)), looked_up);
+        }
         let task = Task {
             graph: self,
             start,
             goals,
             allowance,
+            bearing: bearing.as_ref(),
         };
-        match (priced, paused) {
-            (None, Some(Paused::Jumps(frontier, Plain::UNIT))) => {
-                jump::search(task, Plain, Some(frontier))
-            }
-            (None, _) => jump::search(task, Plain, None),
-            (Some((ground, _)), Some(Paused::Jumps(frontier, Priced::UNIT))) => {
+        let cells = self.layer.rows.open.size.element_product() as u32;
+        let is_rough = |it: &Weights| it.map.summary().rough > cells / ROUGH_SHARE;
+        let (progress, steps) = match paused {
+            Some(Paused::Jumps(frontier, unit)) if unit == G::UNIT => {
                 jump::search(task, ground, Some(frontier))
             }
-            (Some((ground, _)), Some(Paused::Flood(flood))) => {
+            Some(Paused::Flood(flood)) if self.weights.is_some() => {
                 flood::search(task, ground, Some(flood))
             }
-            (Some((ground, rough)), _) if is_guided || rough <= cells / ROUGH_SHARE => {
-                jump::search(task, ground, None)
-            }
-            (Some((ground, _)), _) => flood::search(task, ground, None),
-        }
+            _ if self.weights.is_some_and(is_rough) => flood::search(task, ground, None),
+            _ => jump::search(task, ground, None),
+        };
+        (progress, looked_up + steps)
     }
 
     /// The cost from the nearest of some free cells to each cell, up to `limit` cells. With
@@ -143,22 +174,25 @@ impl<'a> CellGraph<'a> {
         limit: f64,
         towards: Option<&Goals>,
     ) -> Field {
+        let open = &self.layer.rows.open;
+        if limit.is_infinite()
+            && towards.is_none()
+            && let Some(field) = sweep::sweep(open, ground, self.neighbors, sources)
+        {
+            return field;
+        }
         let unit = STRAIGHT * G::UNIT;
         // The margin makes up for rounding in the caller's sum of costs.
         let limit = ((limit + (limit * 2e-4).min(0.005)) * unit as f64) as u64;
         let extent = Extent {
             limit,
             towards,
+            bearing: None,
             stops: None,
         };
-        flood(
-            &self.layer.rows.open,
-            ground,
-            self.neighbors,
-            sources,
-            extent,
-            |flooded| Field::new(&flooded, unit),
-        )
+        flood(open, ground, self.neighbors, sources, extent, |flooded| {
+            Field::new(&flooded, unit)
+        })
     }
 }
 

@@ -77,6 +77,21 @@ impl Bits {
         window(&self.words, index - 1)
     }
 
+    /// Whether the square of four cells whose least is at a position are all set.
+    #[inline(always)]
+    pub fn has_square(&self, index: usize) -> bool {
+        window(&self.words, index) & window(&self.words, index + self.stride * 64) & 3 == 3
+    }
+
+    /// Whether so many cells of a row, from `first` on, are all set.
+    #[inline(always)]
+    pub fn is_run(&self, first: IVec2, count: i32) -> bool {
+        (0..count).step_by(64).all(|done| {
+            let bits = window(&self.words, self.index(first) + done as usize);
+            bits.trailing_ones() as i32 >= (count - done).min(64)
+        })
+    }
+
     pub fn set(&mut self, cell: IVec2, value: bool) {
         let index = self.index(cell);
         let word = &mut self.words[index / 64];
@@ -151,7 +166,7 @@ pub fn window(words: &[u64], index: usize) -> u64 {
 
 /// The 64 bits from `bit` on, of two words end to end.
 #[inline(always)]
-fn splice(low: u64, high: u64, bit: usize) -> u64 {
+pub fn splice(low: u64, high: u64, bit: usize) -> u64 {
     ((u128::from(high) << 64 | u128::from(low)) >> bit) as u64
 }
 
@@ -168,6 +183,15 @@ pub fn runs(mut word: u64) -> impl Iterator<Item = u64> {
         let run = word & !word.wrapping_add(word & word.wrapping_neg());
         word ^= run;
         (run != 0).then_some(run)
+    })
+}
+
+/// The place of each set bit in a word.
+pub fn ones(mut word: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let place = (word != 0).then(|| word.trailing_zeros());
+        word &= word.wrapping_sub(1);
+        place
     })
 }
 

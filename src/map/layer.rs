@@ -117,6 +117,20 @@ impl Layer {
         self.rows.open.get(cell)
     }
 
+    /// Whether an agent can step from a free cell to another that is in line with it.
+    pub fn has_line(&self, from: IVec2, to: IVec2) -> bool {
+        let (open, offset, step) = (&self.rows.open, to - from, (to - from).signum());
+        match (step.x, step.y) {
+            (_, 0) => open.is_run(from.min(to), offset.x.abs() + 1),
+            (0, _) => (self.columns.open).is_run(from.min(to).yx(), offset.y.abs() + 1),
+            _ => {
+                let (first, stride) = (open.index(from.min(from + step)), open.offset(step));
+                (0..offset.x.abs() as isize)
+                    .all(|steps| open.has_square(first.wrapping_add_signed(steps * stride)))
+            }
+        }
+    }
+
     /// The region of a free cell.
     pub fn region(&self, cell: IVec2) -> Region {
         self.regions.of(&self.rows.open, cell)

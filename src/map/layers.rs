@@ -48,6 +48,12 @@ impl LayerKey {
             ignored,
         }
     }
+
+    /// The key of the same agent when it takes no notice of those who stand in its way.
+    pub fn past_standers(mut self) -> Self {
+        self.ignored |= Kinds::STANDERS;
+        self
+    }
 }
 
 /// When the resting world last changed for a layer, by a count that only goes up.
@@ -56,6 +62,8 @@ pub struct Version {
     pub changed: u64,
     /// The last change that may have brought two cells nearer to each other.
     pub freed: u64,
+    /// The last change to the cost of some ground.
+    pub repriced: u64,
 }
 
 impl Version {
@@ -63,6 +71,7 @@ impl Version {
         Self {
             changed: count,
             freed: count,
+            repriced: count,
         }
     }
 }
@@ -70,8 +79,7 @@ impl Version {
 pub struct CachedLayer {
     pub key: LayerKey,
     pub cells: Layer,
-    /// For distances by length, and by the listed cost of the terrain.
-    pub versions: [Version; 2],
+    pub version: Version,
     last_used: AtomicU64,
     /// The blocks repaired since the last query or frame.
     wear: AtomicU64,
@@ -121,7 +129,7 @@ impl Layers {
         CachedLayer {
             key,
             cells: Layer::new(level, barriers),
-            versions: [Version::at(self.changes); 2],
+            version: Version::at(self.changes),
             last_used: AtomicU64::new(0),
             wear: AtomicU64::new(0),
             next: OnceLock::new(),
@@ -162,7 +170,7 @@ impl Layers {
         self.changes += 1;
         let now = self.changes;
         let layers = self.settle().iter_mut().filter(|layer| heeds(&layer.key));
-        for version in layers.flat_map(|layer| &mut layer.versions) {
+        for version in layers.map(|layer| &mut layer.version) {
             version.changed = now;
             if has_freed {
                 version.freed = now;
@@ -173,9 +181,9 @@ impl Layers {
     /// Notes that the cost of some ground has changed.
     pub fn outdate_costs(&mut self) {
         self.changes += 1;
-        let version = Version::at(self.changes);
+        let now = self.changes;
         for layer in self.settle() {
-            layer.versions[1] = version;
+            (layer.version.changed, layer.version.repriced) = (now, now);
         }
     }
 

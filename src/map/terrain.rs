@@ -6,7 +6,7 @@ mod weights;
 use bevy::reflect::{Reflect, std_traits::ReflectDefault};
 
 pub use cells::TerrainMap;
-pub use weights::{CellWeights, Weights};
+pub use weights::{CellWeights, PriceList, Weights};
 
 use crate::error::{COSTS, CostError};
 

@@ -1,8 +1,9 @@
 //! Shares out a frame's work in batches. It counts steps and never time, so the same requests are
 //! solved in a frame on any machine.
 
-use crate::map::{Clearance, LayerKey, Map};
+use crate::map::{LayerKey, Profile};
 use crate::route::Effort;
+use crate::search::Atlas;
 
 /// The requests in the very first batch. Later ones are sized by what those before have cost.
 const FIRST_BATCH: u64 = 32;
@@ -53,16 +54,16 @@ impl Budget {
 
     /// Builds the layer that an agent needs, if there is none, and charges for that. A job that may be
     /// thrown away must not build one, or what there is would depend on the threads.
-    pub fn admit(&mut self, map: &Map, clearance: &Clearance) {
-        let key = map.layer_key(clearance);
-        if !map.layers().iter().any(|layer| layer.key == key) && !self.new_layers.contains(&key) {
+    pub fn admit(&mut self, atlas: &Atlas, profile: &Profile) {
+        let (map, key) = (&atlas.map, atlas.map.layer_key(&profile.clearance));
+        if map.settled_layer(key).is_none() && !self.new_layers.contains(&key) {
             self.new_layers.push(key);
             // The first is free, or a large grid would answer one request in its first frame.
             if self.new_layers.len() > 1 || self.solves > 0 {
                 self.spent.steps += map.layout().size.element_product() as u64 / CELLS_PER_STEP;
             }
         }
-        map.layer(clearance);
+        atlas.expect(profile);
     }
 
     pub fn charge(&mut self, effort: Effort, is_answered: bool) {

@@ -6,13 +6,15 @@
 //! shortcut would cross dearer ground.
 
 mod dodge;
+mod funnel;
+mod wrap;
 
 use std::ops::ControlFlow;
 
 use bevy::math::DVec2;
 
-use crate::geometry::{Ray, Tangent};
-use crate::map::{Caster, Part, Weights};
+use crate::geometry::{Ray, Tangent, length};
+use crate::map::{Caster, Layer, Part, Weights};
 
 /// The most that a bend stands off from the arc that it goes round, in cells.
 const MAX_SLACK: f64 = 0.12;
@@ -33,6 +35,28 @@ impl Bend {
     fn loose(at: DVec2) -> Self {
         Self { at, around: None }
     }
+}
+
+impl From<Bend> for DVec2 {
+    fn from(bend: Bend) -> Self {
+        bend.at
+    }
+}
+
+/// A tangent taken on past its touching point, so that the bends make a polygon that is outside the arc.
+/// It stops well short of `end`.
+fn overshoot(
+    Tangent {
+        mut ray, radius, ..
+    }: Tangent,
+    slack: f64,
+    end: DVec2,
+) -> Ray {
+    let slack = (0.02 + 0.06 * radius).min(MAX_SLACK) * slack;
+    ray.length += (slack * (2. * radius + slack))
+        .min(0.36 * ray.end().distance_squared(end))
+        .sqrt();
+    ray
 }
 
 pub struct Smoother<'a> {
@@ -59,9 +83,17 @@ impl<'a> Smoother<'a> {
     }
 
     /// Smooths a clear path. Its ends stay as they are.
-    pub fn smooth(&mut self, points: &[DVec2]) -> Vec<DVec2> {
+    pub fn smooth(&mut self, layer: &Layer, points: &[DVec2]) -> Vec<DVec2> {
         self.courtesy = 0.;
-        let mut path = self.tighten(points.iter().copied().map(Bend::loose).collect());
+        let wrapped =
+            (self.weights.is_none() && points.len() > 4).then(|| self.wrap(layer, points));
+        let is_shorter = |path: &Vec<Bend>| length(path) <= length(points);
+        let wrapped = wrapped
+            .flatten()
+            .map(|path| self.tighten(path))
+            .filter(is_shorter);
+        let mut path = wrapped
+            .unwrap_or_else(|| self.tighten(points.iter().copied().map(Bend::loose).collect()));
         if self.caster.has_moving_parts() && self.dodge(&mut path).changed {
             self.courtesy = 1.;
             path = self.tighten(path);
@@ -190,11 +222,7 @@ impl<'a> Smoother<'a> {
                         self.found.pop();
                         tangent = Tangent::new(before, tangent.pivot, tangent.radius, side);
                     }
-                    // Going on past the touching point makes a polygon that is outside the arc.
-                    let slack = (0.02 + 0.06 * tangent.radius).min(MAX_SLACK) * slack;
-                    let overshoot = (slack * (2. * tangent.radius + slack)).sqrt();
-                    ray = tangent.ray;
-                    ray.length += overshoot.min(0.6 * ray.end().distance(to));
+                    ray = overshoot(tangent, slack, to);
                     let at = ray.end();
                     if spent + ray.length + at.distance(to) > limit
                         || !self.caster.layout.contains(at)

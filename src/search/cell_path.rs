@@ -3,6 +3,7 @@
 use bevy::math::IVec2;
 
 use crate::geometry::length;
+use crate::map::Layer;
 
 /// A path from cell to cell, as found by [`NavGrid::find_cell_path`](crate::NavGrid::find_cell_path).
 #[derive(Clone, Debug, PartialEq)]
@@ -14,21 +15,44 @@ pub struct CellPath {
 impl CellPath {
     /// The path through some cells, each of which is in line with the one before. There must be one.
     pub(crate) fn through(cells: impl Iterator<Item = IVec2>, cost: f32) -> Self {
-        let mut corners: Vec<IVec2> = Vec::with_capacity(32);
-        let mut heading = IVec2::ZERO;
-        for cell in cells {
-            if let Some(&last) = corners.last() {
-                let step = (cell - last).signum();
-                if step == IVec2::ZERO {
-                    continue;
-                }
-                if std::mem::replace(&mut heading, step) == step {
-                    corners.pop();
-                }
-            }
-            corners.push(cell);
+        let mut corners: Vec<IVec2> = cells.collect();
+        let (mut last, mut at, mut heading) = (0, corners[0], IVec2::ZERO);
+        // Where a path turns can't be predicted, so this has no branches.
+        for index in 1..corners.len() {
+            let step = (corners[index] - std::mem::replace(&mut at, corners[index])).signum();
+            let moves = (step.x | step.y) != 0;
+            last += usize::from(moves & ((step.x != heading.x) | (step.y != heading.y)));
+            heading = step + heading * i32::from(!moves);
+            corners[last] = at;
         }
+        corners.truncate(last + 1);
         Self { corners, cost }
+    }
+
+    /// The path if it is open. On plain ground, a blocked stretch may change places with the one before or
+    /// after it, which keeps the cost.
+    pub(crate) fn if_open(mut self, layer: &Layer, is_plain: bool) -> Option<Self> {
+        let (corners, mut is_changed) = (&mut self.corners, false);
+        for end in 1..corners.len() {
+            if !layer.has_line(corners[end - 1], corners[end]) {
+                let swapped = |bend: usize| {
+                    let (from, to) = (corners[bend.checked_sub(1)?], *corners.get(bend + 1)?);
+                    let other = from + to - corners[bend];
+                    let is_between = other.clamp(from.min(to), from.max(to)) == other;
+                    (is_between && layer.has_line(from, other) && layer.has_line(other, to))
+                        .then_some((bend, other))
+                };
+                let (bend, other) = swapped(end - 1)
+                    .or_else(|| swapped(end))
+                    .filter(|_| is_plain)?;
+                (corners[bend], is_changed) = (other, true);
+            }
+        }
+        Some(if is_changed {
+            Self::through(self.corners.into_iter(), self.cost)
+        } else {
+            self
+        })
     }
 
     /// The same path, from its end to its start.

@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 
 use bevy::math::{IRect, IVec2};
 
+use super::guide::Bearing;
 use super::{
     CellPath, DIAGONAL, Goals, Neighbors, Paused, Progress, STRAIGHT, StepCosts, Task, in_cells,
 };
@@ -68,6 +69,7 @@ pub struct Extent<'a> {
     /// It leaves out cells whose cost, plus the least that is left to `towards`, is more than this.
     pub limit: u64,
     pub towards: Option<&'a Goals>,
+    pub bearing: Option<&'a Bearing<'a>>,
     /// With this it ends at the cheapest of `towards`, or pauses when it has reached so many cells.
     pub stops: Option<usize>,
 }
@@ -179,6 +181,7 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
         start,
         goals,
         allowance,
+        bearing,
     }: Task<'a, '_>,
     ground: G,
     paused: Option<Box<Scratch>>,
@@ -194,6 +197,7 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
         let extent = Extent {
             limit: u64::MAX,
             towards: Some(goals),
+            bearing,
             stops: Some(most.try_into().unwrap_or(usize::MAX)),
         };
         let is_done = spread_to(
@@ -243,6 +247,7 @@ fn spread<'a, const N: usize>(
     Extent {
         mut limit,
         towards,
+        bearing,
         stops,
     }: Extent,
 ) -> bool {
@@ -255,8 +260,13 @@ fn spread<'a, const N: usize>(
     let offsets = STEPS.map(|step| open.offset(step));
     let offer =
         |scratch: &mut Scratch, limit: u64, cell: IVec2, index: usize, cost: u64, step: usize| {
-            let left = towards.map_or(0, |goals| ground.least(cell, goals.distance(cell)));
-            let total = cost + left;
+            let direct = || towards.map_or(0, |goals| ground.least(cell, goals.distance(cell)));
+            let total = cost
+                + match bearing.and_then(|it| Some((it.distance(cell, ground)?, it.knows_costs())))
+                {
+                    Some((left, true)) => left,
+                    guided => direct().max(guided.map_or(0, |it| it.0)),
+                };
             if total <= limit {
                 if std::mem::replace(&mut scratch.costs[index], cost) == UNSEEN {
                     scratch.seen.push(index as u32);

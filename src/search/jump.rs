@@ -8,7 +8,7 @@
 use bevy::math::{IVec2, Vec2Swizzles};
 
 use super::frontier::{Frontier, Node};
-use super::landmarks::Bearing;
+use super::guide::Bearing;
 use super::{
     CellPath, DIAGONAL, Goals, Neighbors, Paused, Progress, STRAIGHT, StepCosts, Task, in_cells,
 };
@@ -25,6 +25,7 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
         start,
         goals,
         allowance,
+        bearing,
     }: Task<'a, '_>,
     ground: G,
     paused: Option<Box<Frontier>>,
@@ -36,9 +37,7 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
             ground,
             goals,
             neighbors: graph.neighbors,
-            bearing: graph
-                .landmarks
-                .and_then(|landmarks| landmarks.bearing(goals, ground)),
+            bearing,
             frontier,
             swept: 0,
             known,
@@ -54,7 +53,7 @@ struct Search<'a, 'b, G> {
     ground: G,
     goals: &'b Goals,
     neighbors: Neighbors,
-    bearing: Option<Bearing<'a>>,
+    bearing: Option<&'b Bearing<'b>>,
     frontier: &'b mut Frontier,
     /// The steps that sweeps have taken.
     swept: u64,
@@ -361,11 +360,8 @@ impl<'a, G: StepCosts<'a>> Search<'a, '_, G> {
     fn reach(&mut self, origin: &Origin, cell: IVec2, cost: u64, heading: IVec2) {
         let estimate = || {
             let direct = self.goals.distance(cell);
-            let guided = self
-                .bearing
-                .as_ref()
-                .and_then(|b| b.distance(cell, self.ground));
-            // A cell that the landmarks have no figures for inherits what its parent knew.
+            let guided = self.bearing.and_then(|b| b.distance(cell, self.ground));
+            // A cell that the tables have no figures for inherits what its parent knew.
             (self.ground.least(cell, direct))
                 .max(guided.unwrap_or(origin.estimate.saturating_sub(cost)))
         };

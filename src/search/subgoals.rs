@@ -4,33 +4,49 @@
 //!
 //! Distances on this small graph are the same as those on the grid.
 
-use bevy::math::{IRect, IVec2, Vec2Swizzles};
+use bevy::math::{IRect, IVec2, U16Vec2, Vec2Swizzles};
+use bevy::platform::collections::HashMap;
 use smallvec::SmallVec;
 
-use super::landmarks::Pace;
+use super::pace::Pace;
 use super::{DIAGONAL, STRAIGHT};
-use crate::geometry::bits::{Bits, each_in, runs, scan};
+use crate::geometry::bits::{Bits, each_in, ones, scan};
 
 /// Subgoals by their positions in the rows, each with the length of the way to it.
 pub type Neighborhood = SmallVec<[(usize, u64); 96]>;
 
+#[derive(Clone)]
 pub struct Subgoals {
     open: Bits,
     /// Cells that are blocked or corners, by row and by column.
     stops: [Bits; 2],
-    /// For each word of a row, how many corners come before it.
-    ranks: Vec<u32>,
+    /// For each word of a row, the corners that it had at first, and how many come before it.
+    ranks: Vec<(u64, u32)>,
+    /// The numbers of the corners that have come since, by position.
+    added: HashMap<usize, u32>,
+    cells: Vec<U16Vec2>,
+}
+
+/// The corners in one word of the free cells.
+fn corners_in(open: &Bits, rough: Option<&Bits>, index: usize) -> u64 {
+    let words = &open.words;
+    let left = |index: usize| words[index] << 1 | words[index - 1] >> 63;
+    let right = |index: usize| words[index] >> 1 | words[index + 1] << 63;
+    let beside =
+        |side: usize| words[side] & (left(index) & !left(side) | right(index) & !right(side));
+    let borders = rough.map_or(0, |rough| rough.words[index]);
+    words[index] & (beside(index - open.stride) | beside(index + open.stride) | borders)
 }
 
 impl Subgoals {
-    /// Finds the corners among the free cells, counting the `rough` ones in, and lists them in the
-    /// order of their numbers. Gives up if there are more than `most`.
+    /// Finds the corners among the free cells, counting the `rough` ones in. Gives up if there are
+    /// more than `most`.
     pub async fn new(
         open: Bits,
-        rough: Option<Bits>,
+        rough: Option<&Bits>,
         most: usize,
         pace: &mut Pace,
-    ) -> Option<(Self, Vec<IVec2>)> {
+    ) -> Option<Self> {
         // On a large grid even filling fresh memory is a frame's work, and so was copying `open`.
         let filling = open.words.len() as u32 / 2;
         pace.work(filling).await;
@@ -38,24 +54,17 @@ impl Subgoals {
         pace.work(filling).await;
         let mut columns = Bits::new(open.size.yx(), !0);
         pace.work(filling).await;
-        let mut ranks = vec![0; open.words.len()];
+        let mut ranks = vec![(0, 0); open.words.len()];
         let mut cells = Vec::new();
-        let words = &open.words;
-        let left = |index: usize| words[index] << 1 | words[index - 1] >> 63;
-        let right = |index: usize| words[index] >> 1 | words[index + 1] << 63;
         for y in 0..open.size.y {
             for column in 0..open.blocks().x {
                 let index = open.word_index(column, y);
-                let beside = |side: usize| {
-                    words[side] & (left(index) & !left(side) | right(index) & !right(side))
-                };
-                let borders = rough.as_ref().map_or(0, |rough| rough.words[index]);
-                let found = words[index]
-                    & (beside(index - open.stride) | beside(index + open.stride) | borders);
-                rows.words[index] = !words[index] | found;
-                ranks[index] = cells.len() as u32;
-                let xs = runs(found).flat_map(|run| run.trailing_zeros()..=run.ilog2());
-                cells.extend(xs.map(|x| IVec2::new(column * 64 + x as i32, y)));
+                let found = corners_in(&open, rough, index);
+                rows.words[index] = !open.words[index] | found;
+                ranks[index] = (found, cells.len() as u32);
+                cells.extend(
+                    ones(found).map(|x| IVec2::new(column * 64 + x as i32, y).as_u16vec2()),
+                );
             }
             if cells.len() > most {
                 return None;
@@ -71,10 +80,59 @@ impl Subgoals {
             let index = columns.index(IVec2::new(open.size.y, x));
             columns.words[index / 64] |= !0 << (index % 64);
         }
-        let stops = [rows, columns];
-        Some((Self { open, stops, ranks }, cells))
+        cells.shrink_to_fit();
+        Some(Self {
+            open,
+            stops: [rows, columns],
+            ranks,
+            added: HashMap::new(),
+            cells,
+        })
     }
 
+    /// Frees some cells, and returns the free ones that they touch. No corner goes or changes its number.
+    pub fn free(&mut self, freed: &[IVec2], rough: Option<&Bits>) -> Vec<IVec2> {
+        for &cell in freed {
+            self.open.set(cell, true);
+            self.set_stop(cell, false);
+        }
+        let around = freed
+            .iter()
+            .flat_map(|&cell| each_in(IRect::from_corners(cell - 1, cell + 2)));
+        let mut touched: Vec<IVec2> = around.filter(|&cell| self.open.get(cell)).collect();
+        touched.sort_unstable_by_key(|cell| (cell.y, cell.x));
+        touched.dedup();
+        for &cell in &touched {
+            let index = self.index(cell);
+            let is_corner = corners_in(&self.open, rough, index / 64) >> (index % 64) & 1 != 0;
+            if is_corner && !self.stops[0].at(index) {
+                self.set_stop(cell, true);
+                self.added.insert(index, self.cells.len() as u32);
+                self.cells.push(cell.as_u16vec2());
+            }
+        }
+        touched
+    }
+
+    fn set_stop(&mut self, cell: IVec2, is_stop: bool) {
+        self.stops[0].set(cell, is_stop);
+        self.stops[1].set(cell.yx(), is_stop);
+    }
+
+    pub fn open(&self) -> &Bits {
+        &self.open
+    }
+
+    pub fn count(&self) -> usize {
+        self.cells.len()
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, number: usize) -> IVec2 {
+        self.cells[number].as_ivec2()
+    }
+
+    #[inline(always)]
     pub fn index(&self, cell: IVec2) -> usize {
         self.open.index(cell)
     }
@@ -82,9 +140,37 @@ impl Subgoals {
     /// The number of the corner at a position in the rows, if there is one.
     #[inline(always)]
     pub fn number(&self, index: usize) -> Option<usize> {
-        let word = index / 64;
-        let up_to = (self.open.words[word] & self.stops[0].words[word]) << (63 - index % 64);
-        (up_to >> 63 != 0).then(|| (self.ranks[word] + up_to.count_ones() - 1) as usize)
+        let (corners, before) = self.ranks[index / 64];
+        let up_to = corners << (63 - index % 64);
+        match up_to >> 63 != 0 {
+            true => Some((before + up_to.count_ones() - 1) as usize),
+            false => self.added.get(&index).map(|&number| number as usize),
+        }
+    }
+
+    /// Lists the corner at a free cell, or else its [`neighbors`](Self::neighbors).
+    pub fn entrances(&self, cell: IVec2) -> Neighborhood {
+        let mut found = Neighborhood::new();
+        match self.is_stop(cell) {
+            true => found.push((self.index(cell), 0)),
+            false => _ = self.neighbors(cell, &mut found),
+        }
+        found
+    }
+
+    /// Whether a cell is blocked or a corner.
+    #[inline(always)]
+    pub fn is_stop(&self, cell: IVec2) -> bool {
+        self.stops[0].get(cell)
+    }
+
+    pub fn stops(&self) -> &[Bits; 2] {
+        &self.stops
+    }
+
+    #[inline(always)]
+    pub fn can_step(&self, from: IVec2, diagonal: IVec2) -> bool {
+        self.open.has_square(self.index(from.min(from + diagonal)))
     }
 
     /// Lists the position of each corner that a free cell reaches directly, with no other corner on

@@ -3,10 +3,16 @@
 use anyhow::{Result, ensure};
 use bevy::math::{DVec2, IVec2, Vec2};
 
-use crate::{
-    course::Scenario,
-    map::{Map, center},
-};
+use crate::map::{Map, center};
+
+/// A query and its known answer.
+#[derive(Clone, Copy, Debug)]
+pub struct Scenario {
+    pub start: IVec2,
+    pub goal: IVec2,
+    /// The length of the shortest eight-neighbour path that cuts no corner.
+    pub optimal: f64,
+}
 
 /// What a pathfinder says of its paths. All of them join the two ends and stay out of the walls.
 #[derive(Clone, Copy)]

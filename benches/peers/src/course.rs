@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bevy::math::IVec2;
 use movingai::{Coords2D, Map2D, parser};
 
-use crate::{generate, map::Map, solvers::AStar};
+use crate::{check::Scenario, generate, map::Map, solvers::AStar};
 
 /// The Moving AI maps that the speed targets are stated for.
 pub const TARGET_MAPS: [&str; 9] = [
@@ -28,15 +28,6 @@ pub const TARGET_MAPS: [&str; 9] = [
 /// How many untimed queries come before the timed ones, when a map has enough.
 const WARM_UP: usize = 40;
 
-/// A query and its known answer.
-#[derive(Clone, Copy, Debug)]
-pub struct Scenario {
-    pub start: IVec2,
-    pub goal: IVec2,
-    /// The length of the shortest eight-neighbour path that cuts no corner.
-    pub optimal: f64,
-}
-
 pub struct Course {
     pub name: String,
     pub map: Map,
@@ -46,6 +37,8 @@ pub struct Course {
     pub warm_up: Vec<Scenario>,
     /// Evenly spaced over the map's scenarios, and shuffled.
     pub timed: Vec<Scenario>,
+    /// What each cell costs, row by row. Empty if all cost 1.
+    costs: Vec<u8>,
 }
 
 impl Course {
@@ -61,14 +54,32 @@ impl Course {
         Self::new(name, map, region, scenarios, queries)
     }
 
+    /// Reads a Moving AI `.map` file whose swamp costs 3 and whose water costs 6, and picks random scenarios.
+    pub fn with_terrain(name: &str, file: &Path, queries: usize) -> Result<Self> {
+        let (size, tile) = read_tiles(file)?;
+        let map = Map::new(size, |cell| !".GSW".contains(tile(cell)));
+        let cost = |cell: IVec2| match tile(cell) {
+            'S' => 3,
+            'W' => 6,
+            _ => 1,
+        };
+        let (costs, region) = (map.cells().map(cost).collect(), map.largest_region());
+        Ok(Self {
+            costs,
+            ..Self::random(name, map, region, queries)?
+        })
+    }
+
+    pub fn cost(&self, cell: IVec2) -> u8 {
+        self.costs
+            .get((cell.y * self.map.size().x + cell.x) as usize)
+            .map_or(1, |&cost| cost)
+    }
+
     /// Reads a Moving AI `.map` file and the `.map.scen` file beside it.
     fn read(name: &str, file: &Path, queries: usize) -> Result<Self> {
-        let tiles = parser::parse_map_file(file)
-            .with_context(|| format!("cannot read {}", file.display()))?;
-        let cell = |(x, y): Coords2D| IVec2::new(x as i32, y as i32);
-        let map = Map::new(cell((tiles.width(), tiles.height())), |cell| {
-            !matches!(tiles[(cell.x as usize, cell.y as usize)], '.' | 'G' | 'S')
-        });
+        let (size, tile) = read_tiles(file)?;
+        let map = Map::new(size, |cell| !".GS".contains(tile(cell)));
         let file = file.with_extension("map.scen");
         let scenarios = parser::parse_scen_file(&file)
             .with_context(|| format!("cannot read {}", file.display()))?
@@ -112,8 +123,37 @@ impl Course {
             region,
             warm_up,
             timed,
+            costs: Vec::new(),
         })
     }
+}
+
+fn cell((x, y): Coords2D) -> IVec2 {
+    IVec2::new(x as i32, y as i32)
+}
+
+/// The size of a Moving AI map, and the letter of each cell.
+fn read_tiles(file: &Path) -> Result<(IVec2, impl Fn(IVec2) -> char + use<>)> {
+    let tiles =
+        parser::parse_map_file(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let size = cell((tiles.width(), tiles.height()));
+    Ok((size, move |cell: IVec2| {
+        tiles[(cell.x as usize, cell.y as usize)]
+    }))
+}
+
+/// The name and the path of each `.map` file in a directory, in order.
+pub fn map_files(dir: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(dir).with_context(|| format!("cannot list {}", dir.display()))? {
+        let entry = entry?;
+        if let Some(name) = entry.file_name().to_string_lossy().strip_suffix(".map") {
+            files.push((name.to_owned(), entry.path()));
+        }
+    }
+    ensure!(!files.is_empty(), "{} holds no .map file", dir.display());
+    files.sort();
+    Ok(files)
 }
 
 /// Removes and returns up to `count` evenly spaced scenarios.
@@ -152,16 +192,7 @@ impl Source {
                 })
                 .collect();
         };
-        let mut files = Vec::new();
-        for entry in fs::read_dir(dir).with_context(|| format!("cannot list {}", dir.display()))? {
-            let entry = entry?;
-            if let Some(name) = entry.file_name().to_string_lossy().strip_suffix(".map") {
-                files.push((name.to_owned(), entry.path()));
-            }
-        }
-        ensure!(!files.is_empty(), "{} holds no .map file", dir.display());
-        files.sort();
-        self.select(files)?
+        self.select(map_files(dir)?)?
             .into_iter()
             .map(|(name, file)| Course::read(&name, &file, queries))
             .collect()

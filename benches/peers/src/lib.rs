@@ -1,5 +1,6 @@
 //! Maps, pathfinders and measuring tools shared by the `peers` and `scenes` benchmarks.
 
+pub mod changing;
 pub mod check;
 pub mod course;
 pub mod generate;

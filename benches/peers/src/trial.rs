@@ -5,8 +5,8 @@ use std::{hint::black_box, panic::resume_unwind, thread};
 use anyhow::{Context, Result};
 
 use crate::{
-    check,
-    course::{Course, Scenario},
+    check::{self, Scenario},
+    course::Course,
     map::Map,
     measure::{Samples, heap_bytes, timed},
     solvers::Solver,
@@ -61,6 +61,14 @@ impl Answers {
             .filter_map(|(own, other)| own.zip(other));
         let (own, other) = pairs.fold((0., 0.), |sum, pair| (sum.0 + pair.0, sum.1 + pair.1));
         own / other
+    }
+
+    /// The same for the one path that it is greatest for.
+    pub fn worst_ratio(&self, reference: impl IntoIterator<Item = Option<f64>>) -> f64 {
+        let pairs = self.sound_lengths().zip(reference);
+        pairs
+            .filter_map(|(own, other)| Some(own? / other?))
+            .fold(0., f64::max)
     }
 
     pub fn sound_lengths(&self) -> impl Iterator<Item = Option<f64>> {

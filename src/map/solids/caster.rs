@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use bevy::math::DVec2;
 
 use super::{Part, Solids, TILES};
-use crate::geometry::{Convex, Layout, Ray};
+use crate::geometry::{Aabb, Convex, Entry, Layout, Ray};
 use crate::map::Kinds;
 
 #[derive(Clone, Copy)]
@@ -44,24 +44,42 @@ impl Caster<'_> {
         mut visit: impl FnMut(&Part) -> ControlFlow<B>,
     ) -> Option<B> {
         let mut previous = TILES;
-        let flow = self
-            .solids
-            .buckets
-            .along(ray, reach, |entry| match entry.id {
-                TILES if self.ignored.covers(Kinds::TILES) => ControlFlow::Continue(()),
-                TILES => visit(&Part {
-                    shape: Convex::rectangle(entry.bounds()),
+        let flow = self.solids.buckets.along(ray, reach, |entry| {
+            match entry.id != TILES && std::mem::replace(&mut previous, entry.id) == entry.id {
+                true => ControlFlow::Continue(()),
+                false => self
+                    .with_part(entry, &mut visit)
+                    .unwrap_or(ControlFlow::Continue(())),
+            }
+        });
+        flow.break_value()
+    }
+
+    /// The same for a point.
+    #[inline(always)]
+    pub fn near(&self, point: DVec2, reach: f64, mut visit: impl FnMut(&Part)) {
+        let entries = self.solids.buckets.over(Aabb::point(point).grow(reach));
+        entries.for_each(|entry| _ = self.with_part(entry, &mut visit));
+    }
+
+    /// Visits an entry's part, if it is heeded.
+    #[inline(always)]
+    fn with_part<R>(&self, entry: &Entry, visit: impl FnOnce(&Part) -> R) -> Option<R> {
+        let tiles;
+        let part = match entry.id {
+            TILES => {
+                let shape = Convex::rectangle(entry.bounds());
+                tiles = Part {
+                    shape,
                     room: 0.,
                     is_resting: true,
                     kind: 0,
-                }),
-                id if std::mem::replace(&mut previous, id) == id => ControlFlow::Continue(()),
-                id => match self.solids.part(id) {
-                    part if self.ignored.covers(Kinds::of(part.kind)) => ControlFlow::Continue(()),
-                    part => visit(part),
-                },
-            });
-        flow.break_value()
+                };
+                &tiles
+            }
+            id => self.solids.part(id),
+        };
+        (!self.ignored.covers(Kinds::of(part.kind))).then(|| visit(part))
     }
 
     /// Visits every part that is nearer than `reach` to a ray. Some come twice.

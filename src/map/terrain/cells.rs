@@ -33,10 +33,10 @@ pub struct Summary {
 pub struct TerrainMap {
     /// Cells that have a neighbour of other terrain, by row and by column. A jump must stop at them.
     pub rough: [Bits; 2],
-    /// Each cell's weight and mark, at its position in `rough[0]`. Landmarks share the weights while
+    /// Each cell's weight and mark, at its position in `rough[0]`. Tables share them while
     /// they are being built.
-    pub weights: Arc<Vec<u32>>,
-    pub(super) marks: Vec<u8>,
+    pub(super) weights: Arc<Vec<u32>>,
+    pub(super) marks: Arc<Vec<u8>>,
     /// Every mark that a cell has had.
     pub(super) seen: Marks,
     /// The terrain under the areas, at the same positions. Empty until a tile is given some.
@@ -58,7 +58,7 @@ impl TerrainMap {
         };
         Self {
             weights: Arc::new(vec![PLAIN; rows.positions()]),
-            marks: vec![0; rows.positions()],
+            marks: Arc::new(vec![0; rows.positions()]),
             seen: Marks(1),
             rough: [rows, Bits::new(size.yx(), 0)],
             tiles: Vec::new(),
@@ -172,18 +172,21 @@ impl TerrainMap {
             });
         }
 
-        let weights = Arc::make_mut(&mut self.weights);
+        let (weights, cell_marks) = (
+            Arc::make_mut(&mut self.weights),
+            Arc::make_mut(&mut self.marks),
+        );
         let (mut changed, mut marks) = (IRect::EMPTY, Marks(0));
         for (cell, ground) in each_in(cells).zip(grounds) {
             let index = self.rough[0].index(cell);
             let old = Ground {
                 weight: weights[index],
-                mark: self.marks[index],
+                mark: cell_marks[index],
             };
             if old != ground {
                 changed = changed.union_point(cell);
                 marks.0 |= 1 << old.mark ^ 1 << ground.mark;
-                (weights[index], self.marks[index]) = (ground.weight, ground.mark);
+                (weights[index], cell_marks[index]) = (ground.weight, ground.mark);
             }
         }
         self.seen.0 |= marks.0;

@@ -1,10 +1,12 @@
 //! The terrain as one agent finds it.
 
+use std::sync::Arc;
+
 use bevy::math::{DVec2, IRect, IVec2};
 
 use super::cells::PATCH;
 use super::{KINDS, Marks, PLAIN, TerrainMap};
-use crate::geometry::bits::{each_in, three};
+use crate::geometry::bits::{Bits, each_in, three};
 use crate::geometry::tolerance::GRAZE;
 use crate::geometry::{Aabb, Ray};
 
@@ -16,7 +18,7 @@ pub struct Weights<'a> {
     /// No cell weighs less.
     pub cheapest: u32,
     /// The agent's own weight for each kind, or 0. Empty if it has none.
-    overrides: &'a [u32],
+    pub overrides: &'a [u32],
 }
 
 /// The few cells that may be cheaper than plain ground. A way that passes far from them, or is much longer
@@ -32,6 +34,24 @@ pub struct CellWeights<'a> {
     weights: &'a [u32],
     marks: &'a [u8],
     overrides: &'a [u32],
+}
+
+/// The weights as they were at one time, for work that takes many frames.
+pub struct PriceList {
+    pub rough: Bits,
+    weights: Arc<Vec<u32>>,
+    marks: Arc<Vec<u8>>,
+    overrides: Vec<u32>,
+}
+
+impl PriceList {
+    pub fn cells(&self) -> CellWeights<'_> {
+        CellWeights {
+            weights: &self.weights,
+            marks: &self.marks,
+            overrides: &self.overrides,
+        }
+    }
 }
 
 impl CellWeights<'_> {
@@ -74,9 +94,13 @@ impl<'a> Weights<'a> {
         }
     }
 
-    /// Whether the agent finds each cell at its listed weight.
-    pub fn are_standard(&self) -> bool {
-        self.overrides.is_empty()
+    pub fn price_list(&self) -> PriceList {
+        PriceList {
+            rough: self.map.rough[0].clone(),
+            weights: self.map.weights.clone(),
+            marks: self.map.marks.clone(),
+            overrides: self.overrides.into(),
+        }
     }
 
     /// The cost of a unit of distance in a cell: infinite if it is closed.

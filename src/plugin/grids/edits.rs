@@ -26,7 +26,7 @@ impl NavGrid {
     pub fn set_wall(&mut self, cell: IVec2, is_wall: bool) -> Result<(), GridError> {
         self.check(cell)?;
         self.atlas.map.set_wall(cell, is_wall);
-        self.atlas.map.commit();
+        self.atlas.commit();
         Ok(())
     }
 
@@ -78,7 +78,7 @@ impl NavGrid {
         let (old, role) = self.map().shape(id.0).ok_or(ObstacleError::Unknown)?;
         let placed = Placed::new(Arc::clone(&old.shape), transform.compute_affine())?;
         self.atlas.map.replace(id.0, placed, role, false)?;
-        self.atlas.map.commit();
+        self.atlas.commit();
         Ok(())
     }
 
@@ -100,14 +100,14 @@ impl NavGrid {
             },
             at_rest,
         )?;
-        self.atlas.map.commit();
+        self.atlas.commit();
         Ok(())
     }
 
     /// Removes an obstacle or a cost area, and returns whether it was there.
     pub fn remove_obstacle(&mut self, id: ObstacleId) -> bool {
         let was_there = self.atlas.map.remove(id.0);
-        self.atlas.map.commit();
+        self.atlas.commit();
         was_there
     }
 
@@ -119,8 +119,7 @@ impl NavGrid {
     /// out of the tables, so they can go on moving for free.
     pub fn precompute(&mut self, options: impl Into<PathOptions>) {
         if let Ok(profile) = options.into().profile(self) {
-            self.map().layer(&profile.clearance);
-            self.atlas.build_tables();
+            self.atlas.build_tables(&profile);
         }
     }
 
@@ -138,13 +137,13 @@ impl NavGrid {
         };
         let grounds = each_in(cells).map(ground).collect::<Result<_, _>>()?;
         self.atlas.map.set_tiles(cells, grounds);
-        self.atlas.map.commit();
+        self.atlas.commit();
         Ok(())
     }
 
     fn add(&mut self, placed: Placed, role: Role) -> Result<ObstacleId, ObstacleError> {
         let key = (self.atlas.map).insert(placed, role, self.binding.phase != Phase::Live)?;
-        self.atlas.map.commit();
+        self.atlas.commit();
         Ok(ObstacleId(key))
     }
 }

@@ -111,7 +111,7 @@ pub fn solve_requests(
             };
             if let Some(question) = question {
                 for profile in question.detours.iter().chain([&question.profile]) {
-                    budget.admit(grid.map(), &profile.clearance);
+                    budget.admit(&grid.atlas, profile);
                 }
                 batch.push((entity, question, watched.add(entity)));
             }

@@ -5,15 +5,15 @@ use pathfinding::prelude::astar;
 
 use super::Solver;
 use crate::{
-    check::{self, Promise},
-    course::Scenario,
+    check::{self, Promise, Scenario},
     map::{Map, center},
 };
 
 /// `DIAGONAL / STRAIGHT` is the square root of two to eight digits.
-const STRAIGHT: u32 = 5741;
-const DIAGONAL: u32 = 8119;
+pub const STRAIGHT: u32 = 5741;
+pub const DIAGONAL: u32 = 8119;
 
+#[derive(Clone)]
 pub struct AStar {
     stride: i32,
     /// Has a border of walls, so that no step needs a range test of its own.

@@ -6,6 +6,7 @@ mod navgrid;
 mod navmesh;
 mod northstar;
 mod outline;
+mod weighted;
 
 use bevy::math::{IVec2, Vec2};
 
@@ -14,7 +15,8 @@ pub use self::{
     jump_points::JumpPoints,
     navgrid::{CellSearch, SmoothPath, collider_grid, tile_grid, wall_colliders},
     navmesh::Polyanya,
-    northstar::Northstar,
+    northstar::{Northstar, NorthstarAnyAngle},
+    weighted::Weighted,
 };
 use crate::check::Promise;
 

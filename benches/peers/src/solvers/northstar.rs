@@ -1,4 +1,4 @@
-//! Hierarchical search from `bevy_northstar`, in its refined mode.
+//! Hierarchical search from `bevy_northstar`.
 
 use std::{iter::once, sync::LazyLock};
 
@@ -20,6 +20,7 @@ static ONE_THREAD: LazyLock<ThreadPool> = LazyLock::new(|| {
         .expect("the system should start a thread")
 });
 
+/// In its refined mode.
 pub struct Northstar(OrdinalGrid);
 
 impl Northstar {
@@ -77,5 +78,22 @@ impl Solver for Northstar {
         let cells =
             std::iter::from_fn(|| path.pop()).map(|position| position.truncate().as_ivec2());
         once(start).chain(cells).map(center).collect()
+    }
+}
+
+/// The same in its mode of any-angle waypoints.
+pub struct NorthstarAnyAngle(pub Northstar);
+
+impl Solver for NorthstarAnyAngle {
+    type Path = Path;
+
+    const PROMISE: Promise = Promise::Grazing;
+
+    fn solve(&self, start: IVec2, goal: IVec2) -> Option<Path> {
+        (self.0.0).pathfind(&mut PathfindArgs::new(position(start), position(goal)).waypoints())
+    }
+
+    fn points(&self, start: IVec2, path: &Path) -> Vec<Vec2> {
+        self.0.points(start, path)
     }
 }

@@ -82,8 +82,10 @@ fn main() -> Result<()> {
             }
             trials.insert(row, trial);
         }
-        if let Some(ratio) = report::length_vs_polyanya(&trials) {
-            println!("  path is {ratio:.4} times as long as polyanya's");
+        if let Some((total, worst)) = report::length_vs_polyanya(&trials) {
+            println!(
+                "  path is {total:.4} times as long as polyanya's in total, and {worst:.4} at worst"
+            );
         }
         if scope.covers(course) {
             summarized.push(trials);

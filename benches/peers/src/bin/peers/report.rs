@@ -55,10 +55,16 @@ pub fn print_trial(course: &Course, row: Row, trial: &Trial) {
     }
 }
 
-/// Our smoothed paths' total length over polyanya's, when both ran.
-pub fn length_vs_polyanya(trials: &Trials) -> Option<f64> {
-    let optimal = trials.get(&Row::Polyanya)?.answers.sound_lengths();
-    Some(trials.get(&Row::Path)?.answers.length_ratio(optimal))
+/// Our smoothed paths' length over polyanya's, when both ran: in total, and for the worst single path.
+pub fn length_vs_polyanya(trials: &Trials) -> Option<(f64, f64)> {
+    let (ours, optimal) = (
+        &trials.get(&Row::Path)?.answers,
+        &trials.get(&Row::Polyanya)?.answers,
+    );
+    Some((
+        ours.length_ratio(optimal.sound_lengths()),
+        ours.worst_ratio(optimal.sound_lengths()),
+    ))
 }
 
 /// Each row's geometric mean, over the courses, of its mean seconds a query.
@@ -77,8 +83,12 @@ pub fn mean_times(rows: &[Row], courses: &[Trials]) -> BTreeMap<Row, f64> {
 pub fn print_summary(scope: &str, means: &BTreeMap<Row, f64>, courses: &[Trials]) {
     println!("\nOver {scope} (geometric means; length on the worst map):");
     for (row, seconds) in means {
+        let faults: usize = courses
+            .iter()
+            .map(|trials| trials[row].answers.faults().count())
+            .sum();
         println!(
-            "  {:<16}{:>9.2} µs  {}",
+            "  {:<16}{:>9.2} µs  {faults:>4} faults  {}",
             row.name(),
             seconds * 1e6,
             row.description()
@@ -101,7 +111,7 @@ pub fn print_summary(scope: &str, means: &BTreeMap<Row, f64>, courses: &[Trials]
     }
     if let Some(ratios) = courses
         .iter()
-        .map(length_vs_polyanya)
+        .map(|trials| Some(length_vs_polyanya(trials)?.0))
         .collect::<Option<Samples>>()
     {
         println!("length_vs_polyanya {:.4}", ratios.max());

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use peers::{
     course::Course,
     solvers::{
-        AStar, CellSearch, JumpPoints, Northstar, Polyanya, SmoothPath, collider_grid, tile_grid,
+        AStar, CellSearch, JumpPoints, Northstar, NorthstarAnyAngle, Polyanya, SmoothPath,
+        collider_grid, tile_grid,
     },
     trial::Trial,
 };
@@ -14,16 +15,18 @@ pub enum Row {
     Pathfinding,
     GridPathfinding,
     Northstar,
+    NorthstarAnyAngle,
     Polyanya,
     Search,
     Path,
 }
 
 impl Row {
-    pub const ALL: [Row; 6] = [
+    pub const ALL: [Row; 7] = [
         Row::Pathfinding,
         Row::GridPathfinding,
         Row::Northstar,
+        Row::NorthstarAnyAngle,
         Row::Polyanya,
         Row::Search,
         Row::Path,
@@ -39,6 +42,7 @@ impl Row {
             Row::Pathfinding => "pathfinding",
             Row::GridPathfinding => "grid_pathfinding",
             Row::Northstar => "northstar",
+            Row::NorthstarAnyAngle => "northstar_any",
             Row::Polyanya => "polyanya",
             Row::Search => "search",
             Row::Path => "path",
@@ -50,6 +54,7 @@ impl Row {
             Row::Pathfinding => "pathfinding, A*",
             Row::GridPathfinding => "grid_pathfinding, cuts corners",
             Row::Northstar => "bevy_northstar, refined",
+            Row::NorthstarAnyAngle => "bevy_northstar, any-angle",
             Row::Polyanya => "polyanya, any-angle",
             Row::Search => "bevy_navgrid, grid path",
             Row::Path => "bevy_navgrid, smoothed path",
@@ -73,6 +78,9 @@ impl Row {
                 Northstar::CHUNK_SIZES
                     .map(|size| Trial::run(course, || Ok(Northstar::new(map, size)))),
             ),
+            Row::NorthstarAnyAngle => faster(Northstar::CHUNK_SIZES.map(|size| {
+                Trial::run(course, || Ok(NorthstarAnyAngle(Northstar::new(map, size))))
+            })),
             Row::Polyanya => Trial::run(course, || Polyanya::new(&course.region)),
             Row::Search => Trial::run(course, || tile_grid(map).map(CellSearch)),
             Row::Path => Trial::run(course, || collider_grid(map).map(SmoothPath)),

@@ -25,8 +25,10 @@ Usage: scenes [OPTIONS] [SECTION]...
 
 Runs the named sections, or all of them.
 
-  --dir DIR    Where sections that use tile maps find Moving AI maps. Without it, maps are generated.
-  --map NAME   Use only this map. May be repeated.
+  --dir DIR       Where sections that use tile maps find Moving AI maps. Without it, maps are generated.
+  --map NAME      Use only this one of those maps. May be repeated.
+  --terrain DIR   Where to find Moving AI maps with swamp and water.
+  --dynamic FILE  The .scen file of a changing map from the Grid-based Path Planning Competition.
 
 Sections:";
 
@@ -46,6 +48,8 @@ fn main() -> Result<()> {
         dir: arguments.opt_value_from_str("--dir")?,
         names: arguments.values_from_str("--map")?,
     };
+    let terrain = arguments.opt_value_from_str("--terrain")?;
+    let dynamic = arguments.opt_value_from_str("--dynamic")?;
     let find = |name: std::ffi::OsString| {
         let section = SECTIONS.iter().find(|section| name == section.name);
         section
@@ -62,6 +66,8 @@ fn main() -> Result<()> {
 
     let mut context = Context {
         source,
+        terrain,
+        dynamic,
         verdicts: Verdicts::default(),
     };
     for section in chosen {

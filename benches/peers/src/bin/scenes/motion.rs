@@ -3,10 +3,10 @@
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
-use crate::field::{AGENT_RADIUS, Places};
+use crate::field::Places;
 
 /// The speed of obstacles and agents, in cells a second.
-const SPEED: f32 = 8.;
+pub const SPEED: f32 = 8.;
 const ORBIT_RADIUS: f32 = 12.;
 
 /// Keeps an obstacle going round a circle.
@@ -33,7 +33,7 @@ pub fn orbit(time: Res<Time>, mut obstacles: Query<(&mut Transform, &mut Orbit)>
     }
 }
 
-/// How far along its path an agent is.
+/// How far along its path an agent of the plain version is.
 #[derive(Component, Default)]
 pub struct Walker {
     next: usize,
@@ -70,19 +70,13 @@ impl Walker {
     }
 }
 
-/// Walks agents along their paths, and gives those that arrive a new goal.
-pub fn walk(
-    time: Res<Time>,
+/// Gives an agent that has arrived a new goal.
+pub fn send_on(
+    arrived: On<Arrived>,
     mut places: ResMut<Places>,
-    mut agents: Query<(&mut Transform, &mut Walker, &mut PathRequest, Ref<NavPath>)>,
+    mut requests: Query<&mut PathRequest>,
 ) {
-    for (mut transform, mut walker, mut request, path) in &mut agents {
-        if path.is_changed() {
-            walker.join(path.points(), transform.translation.truncate());
-        }
-        let used_up = walker.step(path.points(), &mut transform, time.delta_secs());
-        if used_up && !matches!(path.status(), PathStatus::Pending) {
-            *request = PathRequest::to(places.pick()).with_radius(AGENT_RADIUS);
-        }
+    if let Ok(mut request) = requests.get_mut(arrived.entity) {
+        request.target = PathTarget::Point(places.pick());
     }
 }

@@ -3,12 +3,13 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use bevy_rapier2d::prelude::Collider;
 use fastrand::Rng;
-use pathfinding::prelude::astar;
+
 use peers::{
-    course::{Course, Scenario},
-    map::{Map, cells_in, center},
+    check::Scenario,
+    course::Course,
+    map::{Map, center},
     measure::{Samples, duration, geometric_mean, timed},
-    solvers::tile_grid,
+    solvers::{Weighted, tile_grid},
 };
 
 use super::{Context, Section};
@@ -41,7 +42,7 @@ const TERRAINS: [(&str, Lay, f64); 3] = [
         |grid| add_areas(grid, &[0.5, 3.]),
         30.,
     ),
-    ("every cell different", vary_every_cell, 5.),
+    ("every cell different", vary_every_cell, 20.),
 ];
 
 fn run(context: &mut Context) -> Result<()> {
@@ -58,10 +59,18 @@ fn run(context: &mut Context) -> Result<()> {
 
     for (name, lay, target) in TERRAINS {
         println!("  {name}:");
-        let speedups = courses.iter().map(|course| against_astar(course, lay));
+        let speedups = courses.iter().map(|course| laid(course, lay));
         let speedup = geometric_mean(speedups.collect::<Result<Vec<_>>>()?);
         verdicts.at_least(&format!("{name}, times A*'s speed"), speedup, target);
     }
+
+    let open = Map::new(IVec2::splat(1024), |_| false);
+    let open = Course::random("open 1024", open.clone(), open, 20 * ASTAR_SHARE)?;
+    verdicts.at_least(
+        "the same on open ground of 1024 x 1024",
+        laid(&open, vary_every_cell)?,
+        20.,
+    );
 
     compare(&[
         ("find_path, no terrain", |site| {
@@ -94,8 +103,12 @@ fn vary_every_cell(grid: &mut NavGrid) -> Result<()> {
 }
 
 /// The mean time of a search, and the cost of each path.
-fn search(grid: &NavGrid, scenarios: &[&Scenario]) -> Result<(f64, Vec<f32>)> {
-    let cost = |it: &&Scenario| Ok(grid.find_cell_path(it.start, it.goal, 0.)?.cost());
+fn search(
+    grid: &NavGrid,
+    scenarios: &[&Scenario],
+    options: &PathOptions,
+) -> Result<(f64, Vec<f32>)> {
+    let cost = |it: &&Scenario| Ok(grid.find_cell_path(it.start, it.goal, options)?.cost());
     let (costs, seconds) = timed(|| scenarios.iter().map(cost).collect::<Result<_>>());
     Ok((seconds / scenarios.len() as f64, costs?))
 }
@@ -118,7 +131,7 @@ fn puddle(course: &Course) -> Result<[f64; 2]> {
     grids.iter_mut().for_each(|grid| grid.precompute(0.));
     for _ in 0..ROUNDS {
         for (grid, times) in grids.iter().zip(&mut times) {
-            times.push(search(grid, &scenarios)?.0);
+            times.push(search(grid, &scenarios, &default())?.0);
         }
     }
     let times = times.map(|times| Samples::from_iter(times).median());
@@ -130,16 +143,26 @@ fn puddle(course: &Course) -> Result<[f64; 2]> {
     Ok([times[1] / times[0], times[2] / times[0]])
 }
 
-/// How many times faster than A* our search is. It is an error if the two differ on a path's cost.
-fn against_astar(course: &Course, lay: Lay) -> Result<f64> {
+fn laid(course: &Course, lay: Lay) -> Result<f64> {
     let mut grid = tile_grid(&course.map)?;
     lay(&mut grid)?;
-    let ((), precompute) = timed(|| grid.precompute(0.));
-    let scenarios = Vec::from_iter(course.timed.iter().step_by(ASTAR_SHARE));
-    search(&grid, &Vec::from_iter(course.warm_up.iter().take(5)))?;
-    let (ours, costs) = search(&grid, &scenarios)?;
+    against_astar(course, &mut grid, &default(), true, ASTAR_SHARE)
+}
 
-    let peer = WeightedAStar::new(&course.map, &grid);
+/// How many times faster than A* our search is, on one scenario in `share`. It is an error if the two differ on a path's cost.
+pub fn against_astar(
+    course: &Course,
+    grid: &mut NavGrid,
+    options: &PathOptions,
+    precomputes: bool,
+    share: usize,
+) -> Result<f64> {
+    let (_, precompute) = timed(|| precomputes.then(|| grid.precompute(options)));
+    let scenarios = Vec::from_iter(course.timed.iter().step_by(share));
+    search(grid, &Vec::from_iter(&course.warm_up), options)?;
+    let (ours, costs) = search(grid, &scenarios, options)?;
+
+    let peer = Weighted::new(&course.map, |cell| grid.cost(cell, options));
     let mut times = Vec::new();
     for (Scenario { start, goal, .. }, cost) in scenarios.into_iter().zip(costs) {
         let (optimal, seconds) = timed(|| peer.cost(*start, *goal));
@@ -161,61 +184,6 @@ fn against_astar(course: &Course, lay: Lay) -> Result<f64> {
         duration(precompute)
     );
     Ok(theirs / ours)
-}
-
-/// The `pathfinding` crate's A* on integers, with a step costing the mean of its two cells.
-struct WeightedAStar {
-    stride: i32,
-    /// Each cell's cost in units of `1 / SCALE`, or 0 for a wall. It has a border of walls.
-    weights: Vec<u32>,
-    cheapest: u64,
-}
-
-impl WeightedAStar {
-    const SCALE: f32 = 57_600.;
-    const STRAIGHT: u64 = 5741;
-    const DIAGONAL: u64 = 8119;
-
-    fn new(map: &Map, grid: &NavGrid) -> Self {
-        let weight = |cell: IVec2| {
-            let cost = grid.cost(cell, 0.).filter(|_| !map.is_wall(cell));
-            cost.map_or(0, |cost| (cost * Self::SCALE).round() as u32)
-        };
-        let bordered = IRect::from_corners(IVec2::NEG_ONE, map.size() + 1);
-        let weights: Vec<u32> = cells_in(bordered).map(weight).collect();
-        let free = weights.iter().copied().filter(|&weight| weight > 0);
-        Self {
-            stride: bordered.width(),
-            cheapest: free.fold(u32::MAX, u32::min).into(),
-            weights,
-        }
-    }
-
-    fn steps(&self, node: i32) -> impl Iterator<Item = (i32, u64)> + use<> {
-        let weight = |offset: i32| u64::from(self.weights[(node + offset) as usize]);
-        // A straight step has an `x` or a `y` of 0, so that the same three tests serve both kinds.
-        let step = |x: i32, y: i32, length: u64| {
-            (weight(x) > 0 && weight(y) > 0 && weight(x + y) > 0)
-                .then(|| (node + x + y, length * (weight(0) + weight(x + y))))
-        };
-        let up = self.stride;
-        let straight = [1, -1, up, -up].map(|x| step(x, 0, Self::STRAIGHT));
-        let diagonal =
-            [(1, up), (1, -up), (-1, up), (-1, -up)].map(|(x, y)| step(x, y, Self::DIAGONAL));
-        straight.into_iter().chain(diagonal).flatten()
-    }
-
-    fn cost(&self, start: IVec2, goal: IVec2) -> Option<f64> {
-        let estimate = |&node: &i32| {
-            let cell = IVec2::new(node % self.stride, node / self.stride) - 1;
-            let gap = (cell - goal).abs().as_u64vec2();
-            let extra = gap.min_element() * (Self::DIAGONAL - Self::STRAIGHT);
-            2 * self.cheapest * (gap.max_element() * Self::STRAIGHT + extra)
-        };
-        let [from, to] = [start, goal].map(|cell| (cell.y + 1) * self.stride + cell.x + 1);
-        let (_, cost) = astar(&from, |&node| self.steps(node), estimate, |&it| it == to)?;
-        Some(cost as f64 / (2. * Self::STRAIGHT as f64 * f64::from(Self::SCALE)))
-    }
 }
 
 fn find_paths(site: &Site, grid: &NavGrid, options: PathOptions) -> Result<f64> {

@@ -6,7 +6,7 @@ use peers::measure::duration;
 use super::{Context, Section};
 use crate::{
     field::{AGENT_RADIUS, Field, Places},
-    motion::{Walker, walk},
+    motion::{SPEED, send_on},
     plain::RapierField,
     stage::{Frames, SECOND, Stage},
 };
@@ -23,7 +23,7 @@ const PLAIN_FRAMES: usize = 8;
 
 fn run(context: &mut Context) -> Result<()> {
     println!(
-        "  Whole frames, walking included, on Bevy's default task pools. Goals are anywhere on 512 x 512 cells."
+        "  Whole frames, with PathFollower, on Bevy's default task pools. Goals are anywhere on 512 x 512 cells."
     );
     let field = Field::standard();
     let mut places = field.places(AGENT_RADIUS)?;
@@ -58,7 +58,7 @@ fn run(context: &mut Context) -> Result<()> {
     verdicts.at_least(
         "the plain version's frame, times ours",
         plain / times.mean(),
-        20.,
+        25.,
     );
     verdicts.at_most(
         "frame with ten times the agents",
@@ -77,12 +77,13 @@ fn crowd(field: &Field, places: &Places, pairs: &[(Vec2, Vec2)]) -> Stage {
     stage
         .0
         .insert_resource(places.clone())
-        .add_systems(Update, walk);
+        .add_observer(send_on);
     let agents = stage.spawn_agents(pairs);
-    stage
-        .0
-        .world_mut()
-        .insert_batch(agents.into_iter().map(|agent| (agent, Walker::default())));
+    stage.0.world_mut().insert_batch(
+        agents
+            .into_iter()
+            .map(|agent| (agent, PathFollower::new(SPEED))),
+    );
     stage.run(4 * SECOND);
     stage
 }

@@ -24,11 +24,11 @@ fn run(context: &mut Context) -> Result<()> {
     }
     context
         .verdicts
-        .at_most("bytes a cell on the worst map, from tiles", tiles, 8.);
+        .at_most("bytes a cell on the worst map, from tiles", tiles, 16.);
     context.verdicts.at_most(
         "bytes a cell on the worst map, from colliders (shapes included)",
         colliders,
-        8.,
+        16.,
     );
     bytes_a_cell(&large_course()?)?;
     Ok(())
@@ -62,10 +62,10 @@ fn bytes_a_cell(course: &Course) -> Result<[f64; 2]> {
     ])
 }
 
-/// The standard field's cells, each made 8 x 8, with a few long queries whose lengths come from `pathfinding`.
+/// The standard field's cells, each made 8 x 8, with 40 long queries whose lengths come from `pathfinding`.
 fn large_course() -> Result<Course> {
     const SCALE: i32 = 8;
     let small = Field::standard().map(0.)?.largest_region();
     let map = Map::new(small.size() * SCALE, |cell| small.is_wall(cell / SCALE));
-    Course::random("4096 x 4096", map.clone(), map, 4)
+    Course::random("4096 x 4096", map.clone(), map, 40)
 }

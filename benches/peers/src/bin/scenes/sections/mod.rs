@@ -7,6 +7,9 @@ mod costs;
 mod crowd;
 mod cuts;
 mod diagnostics;
+mod digging;
+mod dynamic;
+mod flow;
 mod gizmos;
 mod idle;
 mod long;
@@ -17,16 +20,21 @@ mod precompute;
 mod queries;
 mod repair;
 mod stale;
+mod terrain;
 pub mod threads;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
-use peers::course::{Course, Scope, Source};
+use peers::course::{Course, Scope, Source, map_files};
 
 use crate::verdicts::Verdicts;
 
 pub const SECTIONS: &[Section] = &[
     stale::SECTION,
     moving::SECTION,
+    digging::SECTION,
+    dynamic::SECTION,
     repair::SECTION,
     build::SECTION,
     precompute::SECTION,
@@ -39,6 +47,8 @@ pub const SECTIONS: &[Section] = &[
     crowd::SECTION,
     chasers::SECTION,
     costs::SECTION,
+    terrain::SECTION,
+    flow::SECTION,
     queries::SECTION,
     diagnostics::SECTION,
     other::SECTION,
@@ -55,10 +65,22 @@ pub struct Section {
 
 pub struct Context {
     pub source: Source,
+    pub terrain: Option<PathBuf>,
+    pub dynamic: Option<PathBuf>,
     pub verdicts: Verdicts,
 }
 
 impl Context {
+    fn terrain_courses(&self, queries: usize) -> Result<Vec<Course>> {
+        let Some(dir) = &self.terrain else {
+            println!("  Maps with terrain are left out: they need --terrain.");
+            return Ok(Vec::new());
+        };
+        (map_files(dir)?.iter())
+            .map(|(name, file)| Course::with_terrain(name, file, queries))
+            .collect()
+    }
+
     /// The tile maps that targets are judged on, with up to `queries` scenarios each.
     fn courses(&self, queries: usize) -> Result<Vec<Course>> {
         let mut courses = self.source.courses(queries)?;

@@ -2,7 +2,8 @@ use anyhow::Result;
 use bevy_navgrid::prelude::*;
 use bevy_rapier2d::prelude::Collider;
 use peers::{
-    course::{Course, Scenario},
+    check::Scenario,
+    course::Course,
     map::center,
     measure::{Samples, duration, geometric_mean, timed},
 };

@@ -10,7 +10,7 @@ use peers::{
 use super::{Context, Section};
 use crate::{
     field::{AGENT_RADIUS, Field, placed},
-    stage::Stage,
+    stage::{Frames, Stage},
 };
 
 pub const SECTION: Section = Section {
@@ -171,7 +171,7 @@ fn run(_: &mut Context) -> Result<()> {
         "  {QUERIES} queries each way, on the field of 1,000 colliders with radius {AGENT_RADIUS} unless stated."
     );
     println!(
-        "  Components are spawned at once; their time is whole frames on the default task pools, a request."
+        "  Both get the same pairs, on one thread. A component's time is PathfindingStats::solve_time."
     );
     println!(
         "                             direct       p99  x usual  components  x usual  worst frame  complete"
@@ -181,10 +181,10 @@ fn run(_: &mut Context) -> Result<()> {
         let pairs = case
             .field
             .places(case.options.radius)?
-            .pairs(WARM_UP + 2 * QUERIES);
+            .pairs(WARM_UP + QUERIES);
         let pairs: Vec<(Vec2, Vec2)> = pairs.into_iter().map(|(a, b)| (case.ends)(a, b)).collect();
-        let (for_calls, for_components) = pairs.split_at(WARM_UP + QUERIES);
-        let mut stage = Stage::settled(&case.field, 0, case.options.radius);
+        let (for_calls, for_components) = (&pairs, &pairs[WARM_UP..]);
+        let stage = Stage::settled(&case.field, 0, case.options.radius);
 
         let grid = stage.grid();
         let mut calls = Vec::new();
@@ -196,12 +196,19 @@ fn run(_: &mut Context) -> Result<()> {
         }
         let direct = Samples::from_iter(calls.split_off(WARM_UP));
 
-        let agents = for_components
-            .iter()
-            .map(|&(start, goal)| (placed(start), request(goal, &case.options)));
-        stage.0.world_mut().spawn_batch(agents);
-        let frames = stage.drain()?.times();
-        let component = frames.sum() / QUERIES as f64;
+        // A second stage has caches that the direct calls have not warmed. Batches of three are not shared among threads.
+        let mut stage = Stage::settled(&case.field, 0, case.options.radius);
+        let mut frames = Vec::new();
+        for batch in for_components.chunks(3) {
+            let agents = batch
+                .iter()
+                .map(|&(start, goal)| (placed(start), request(goal, &case.options)));
+            stage.0.world_mut().spawn_batch(agents);
+            frames.extend(stage.drain()?.0);
+        }
+        let frames = Frames(frames);
+        let component = frames.of(|it| it.solve_seconds).sum() / QUERIES as f64;
+        let frames = frames.times();
         let complete = stage
             .paths()
             .iter()

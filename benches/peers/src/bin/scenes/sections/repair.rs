@@ -50,22 +50,26 @@ fn footprint(moves: usize) -> IRect {
     IRect::from_center_size(IVec2::new(50 + moves as i32, 250), IVec2::splat(4))
 }
 
-/// Each time includes reading a cell that the move blocked, so that repair cannot be put off.
+/// Each time includes reading a cell that the move blocked and asking if two others connect, so that
+/// neither repair nor the joining of regions can be put off.
 fn ours(field: &Field) -> Result<Samples> {
     let pose = |moves: usize| placed(footprint(moves).as_rect().center());
     let mut grid = field.grid()?;
     let id = grid.add_obstacle(&Collider::cuboid(2., 2.), pose(0))?;
     grid.precompute(0.);
+    let (here, there) = field.places(0.)?.pairs(1)[0];
     (1..=MOVES)
         .map(|moves| {
             let front = footprint(moves).max - 1;
             let (walkable, seconds) = timed(|| {
-                grid.move_obstacle(id, pose(moves))
-                    .map(|_| grid.is_walkable(front, 0.))
+                grid.move_obstacle(id, pose(moves)).map(|_| {
+                    grid.is_walkable(front, 0.)
+                        || !grid.is_connected(here, there, 0.).unwrap_or(false)
+                })
             });
             ensure!(
                 !walkable?,
-                "cell {front} is still walkable under the obstacle"
+                "cell {front} is still walkable under the obstacle, or a way has been cut"
             );
             Ok(seconds)
         })

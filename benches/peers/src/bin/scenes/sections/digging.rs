@@ -1,0 +1,107 @@
+use anyhow::{Result, ensure};
+use bevy::prelude::*;
+use bevy_navgrid::prelude::*;
+use fastrand::Rng;
+use peers::{
+    check,
+    course::Course,
+    map::SIDES,
+    measure::{duration, geometric_mean, timed},
+    solvers::{AStar, Solver, tile_grid},
+};
+
+use super::{Context, Section};
+use crate::{
+    field::Field,
+    stage::{Frames, SECOND, Stage},
+};
+
+pub const SECTION: Section = Section {
+    name: "digging",
+    about: "search in an app in which one wall tile is dug and another built six times a second",
+    run,
+};
+
+/// One query a frame, which in a frame with edits comes straight after them.
+const QUERIES: usize = 10 * SECOND;
+/// A* is slow, so it is given one query in this many.
+const ASTAR_SHARE: usize = 3;
+
+fn run(context: &mut Context) -> Result<()> {
+    println!("  The dug tiles border on free ground. Frames are not in the time of a search.");
+    let speedups = context
+        .courses(QUERIES)?
+        .iter()
+        .map(speedup)
+        .collect::<Result<Vec<_>>>()?;
+    (context.verdicts).at_least(
+        "search while walls change, times pathfinding's speed",
+        geometric_mean(speedups),
+        500.,
+    );
+    Ok(())
+}
+
+fn speedup(course: &Course) -> Result<f64> {
+    let (map, rng) = (&course.map, &mut Rng::with_seed(4));
+    let mut stage = Stage::new(
+        &Field {
+            size: map.size(),
+            colliders: Vec::new(),
+        },
+        0,
+    );
+    stage.0.insert_resource(tile_grid(map)?);
+    stage.run(SECOND);
+    let is_face = |&cell: &IVec2| {
+        map.is_wall(cell)
+            && SIDES
+                .iter()
+                .any(|&side| !course.region.is_wall(cell + side))
+    };
+    let faces = Vec::from_iter(map.cells().filter(is_face));
+    let free = Vec::from_iter(course.region.free_cells());
+    let mut astar = AStar::new(map);
+    let (mut ours, mut theirs, mut frames) = (Vec::new(), Vec::new(), Vec::new());
+    for (frame, query) in course.timed.iter().enumerate() {
+        let mut grid = stage.0.world_mut().resource_mut::<NavGrid>();
+        if frame % (SECOND / 6) == 0 {
+            for (cells, is_wall) in [(&faces, false), (&free, true)] {
+                let cell = cells[rng.usize(..cells.len())];
+                grid.set_wall(cell, is_wall)?;
+                astar.set_wall(cell, is_wall);
+            }
+        }
+        // A* would search the whole region for a goal that has been walled off, which is no fair match.
+        let (path, seconds) = timed(|| grid.find_cell_path(query.start, query.goal, 0.));
+        if let Ok(path) = path {
+            ours.push(seconds);
+            if frame % ASTAR_SHARE == 0 {
+                theirs.push((astar.clone(), *query, f64::from(path.cost())));
+            }
+        }
+        frames.push(stage.frame());
+    }
+    // The peer runs afterwards, so that it does not empty our caches.
+    let mut peer = 0.;
+    for (astar, query, cost) in &theirs {
+        let (path, seconds) = timed(|| astar.solve(query.start, query.goal));
+        let optimal = path.map_or(-1., |path| check::length(&astar.points(query.start, &path)));
+        ensure!(
+            (cost / optimal - 1.).abs() < 1e-5,
+            "{query:?} costs {cost}, not {optimal}"
+        );
+        peer += seconds / theirs.len() as f64;
+    }
+    let (mean, frames) = (
+        ours.iter().sum::<f64>() / ours.len() as f64,
+        Frames(frames).times(),
+    );
+    let [shown, peer_shown, frame, worst] = [mean, peer, frames.mean(), frames.max()].map(duration);
+    println!(
+        "  {:<16}ours {shown:>9}, pathfinding {peer_shown:>9}, {:>5.0} times; frame {frame:>9}, worst {worst:>9}",
+        course.name,
+        peer / mean
+    );
+    Ok(peer / mean)
+}

@@ -1,0 +1,249 @@
+//! A map together with the tables that speed up searches on it.
+//!
+//! Tables are built from the resting obstacles, a slice at a time, and are passed over while they
+//! could mislead. A search is optimal without them.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use super::Guide;
+use super::table::{Survey, Table};
+use crate::map::{CachedLayer, LayerKey, Map, Profile, Weights};
+
+/// The slices of building that are done in a frame, which take about a millisecond, and those of
+/// repair that are done on the spot, as edits are made.
+const SLICES_PER_FRAME: u64 = 40;
+const SLICES_FOR_EDITS: u64 = 16;
+/// The most tables that have hubs, and the most that are for agents' own costs.
+const MOST_WITH_HUBS: usize = 8;
+const MOST_OWN_COSTS: usize = 8;
+/// The frames without a query after which a table for an agent's own costs goes.
+const UNUSED_FRAMES: u64 = 3600;
+
+/// A layer, with an agent's own weights if the table is by cost. With none of those it is by the listed costs.
+type TableKey = (LayerKey, Option<Vec<u32>>);
+
+struct Shelf {
+    key: TableKey,
+    table: Table,
+    /// The [`Version::repriced`](crate::map::Version::repriced) that a table by cost goes with.
+    priced: u64,
+    /// The map's revision when the guide's cells were compared with the layer's, and whether they were the same.
+    compared: (u64, bool),
+    last_used: AtomicU64,
+}
+
+pub struct Atlas {
+    pub map: Map,
+    shelves: Vec<Shelf>,
+    /// The tables for own costs that queries have missed since the last frame.
+    missed: Mutex<Vec<TableKey>>,
+    frame: u64,
+    spare_slices: u64,
+}
+
+impl Shelf {
+    fn new(key: TableKey, frame: u64) -> Self {
+        Self {
+            key,
+            table: Table::default(),
+            priced: 0,
+            compared: (0, false),
+            last_used: frame.into(),
+        }
+    }
+
+    fn has_own_costs(&self) -> bool {
+        self.key.1.as_ref().is_some_and(|costs| !costs.is_empty())
+    }
+
+    fn is_outpriced(&self, layer: &CachedLayer) -> bool {
+        self.key.1.is_some() && self.priced != layer.version.repriced
+    }
+}
+
+fn weights_for<'a>(map: &'a Map, (layer, costs): &'a TableKey) -> Option<Weights<'a>> {
+    map.weigh(layer.closed, costs.as_ref()?)
+}
+
+fn survey(map: &Map, layer: &CachedLayer, key: &TableKey) -> Survey {
+    Survey {
+        open: map.resting_cells(&layer.cells),
+        prices: weights_for(map, key).map(|weights| weights.price_list()),
+    }
+}
+
+impl Atlas {
+    pub fn new(map: Map) -> Self {
+        Self {
+            map,
+            shelves: Vec::new(),
+            missed: Mutex::default(),
+            frame: 0,
+            spare_slices: 0,
+        }
+    }
+
+    /// The best guide for an agent, and whether its map has just the cells that the layer has.
+    pub fn guide<'a>(
+        &'a self,
+        layer: &CachedLayer,
+        weights: Option<&Weights>,
+    ) -> Option<(&'a Guide, bool)> {
+        let key = layer.key.past_standers();
+        let revision = (layer.key == key).then_some(self.map.changes.revision);
+        let layer = if layer.key == key {
+            layer
+        } else {
+            self.map.settled_layer(key)?
+        };
+        let shelf = |costs: Option<&[u32]>| {
+            (self.shelves.iter()).find(|it| it.key.0 == key && it.key.1.as_deref() == costs)
+        };
+        let guide = |shelf: &'a Shelf| {
+            let guide = shelf.table.guide(layer.version)?;
+            Some((
+                guide,
+                revision == Some(shelf.compared.0) && shelf.compared.1,
+            ))
+        };
+        let by_cost = weights.and_then(|weights| {
+            let shelf = shelf(Some(weights.overrides));
+            match shelf {
+                // Reading first keeps threads from fighting over the cache line.
+                Some(shelf) if shelf.last_used.load(Relaxed) == self.frame => {}
+                Some(shelf) => shelf.last_used.store(self.frame, Relaxed),
+                None => self.miss((key, Some(weights.overrides.into()))),
+            }
+            guide(shelf.filter(|it| !it.is_outpriced(layer))?)
+        });
+        by_cost.or_else(|| guide(shelf(None)?))
+    }
+
+    /// Counts as a use of all that an agent needs, and builds its cells if there are none.
+    pub fn expect(&self, profile: &Profile) {
+        let weights = self.map.weights(profile);
+        self.guide(self.map.layer(&profile.clearance), weights.as_ref());
+    }
+
+    /// Keeps the least few, so that it does not matter which thread comes first.
+    fn miss(&self, key: TableKey) {
+        let mut missed = self.missed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Err(place) = missed.binary_search(&key) {
+            missed.insert(place, key);
+            missed.truncate(MOST_OWN_COSTS);
+        }
+    }
+
+    /// Brings the tables of one kind of agent, and of all in use, up to date.
+    pub fn build_tables(&mut self, profile: &Profile) {
+        self.frame += 1;
+        self.stock();
+        self.expect(profile);
+        let is_wanted = !self.missed.get_mut().is_ok_and(|it| it.is_empty());
+        let own_costs = || (0..self.shelves.len()).filter(|&it| self.shelves[it].has_own_costs());
+        if is_wanted && own_costs().count() == MOST_OWN_COSTS {
+            let oldest = own_costs().min_by_key(|&it| self.shelves[it].last_used.load(Relaxed));
+            self.shelves.remove(oldest.unwrap_or_default());
+        }
+        self.build(u64::MAX, true);
+    }
+
+    /// Applies the edits so far. The tables follow a few small ones at once.
+    pub fn commit(&mut self) {
+        self.map.commit();
+        self.spare_slices = self.mend(self.spare_slices);
+    }
+
+    /// Applies a frame's edits, and does its share of the building.
+    pub fn end_frame(&mut self) {
+        self.map.end_frame();
+        self.frame += 1;
+        self.build(SLICES_PER_FRAME, false);
+    }
+
+    /// Sees that there is a shelf for each table that is wanted, and no other.
+    fn stock(&mut self) {
+        self.map.settle_layers();
+        let (map, frame, shelves) = (&self.map, self.frame, &mut self.shelves);
+        let layers = map.layers().iter().map(|layer| layer.key);
+        let usual = (layers.filter(|&key| key == key.past_standers()))
+            .flat_map(|key| [(key, Some(Vec::new())), (key, None)]);
+        let missed = std::mem::take(
+            self.missed
+                .get_mut()
+                .unwrap_or_else(PoisonError::into_inner),
+        );
+        let is_possible = |key: &TableKey| {
+            map.settled_layer(key.0).is_some() && key.1.is_some() == weights_for(map, key).is_some()
+        };
+        shelves.retain(|it| {
+            let is_unused =
+                it.has_own_costs() && frame - it.last_used.load(Relaxed) > UNUSED_FRAMES;
+            is_possible(&it.key) && !is_unused
+        });
+        for key in usual.chain(missed).filter(is_possible) {
+            if shelves.iter().all(|it| it.key != key) {
+                let shelf = Shelf::new(key, frame);
+                let own_costs = shelves.iter().filter(|it| it.has_own_costs()).count();
+                if !shelf.has_own_costs() || own_costs < MOST_OWN_COSTS {
+                    shelves.push(shelf);
+                }
+            }
+        }
+    }
+
+    /// Returns the slices that are left.
+    fn mend(&mut self, mut slices: u64) -> u64 {
+        for shelf in &mut self.shelves {
+            let Some(layer) = self.map.settled_layer(shelf.key.0) else {
+                continue;
+            };
+            if shelf.is_outpriced(layer) {
+                shelf.table.clear();
+                shelf.priced = layer.version.repriced;
+            }
+            let survey = || survey(&self.map, layer, &shelf.key);
+            shelf.table.mend(layer.version, &mut slices, survey);
+        }
+        slices
+    }
+
+    fn build(&mut self, slices: u64, is_urgent: bool) {
+        self.stock();
+        self.spare_slices = SLICES_FOR_EDITS;
+        let mut slices = self.mend(slices);
+        let mut with_hubs = 0;
+        for Shelf {
+            key,
+            table,
+            compared,
+            ..
+        } in &mut self.shelves
+        {
+            let Some(layer) = self.map.settled_layer(key.0) else {
+                continue;
+            };
+            // With terrain, a table by length only stands in while one by cost is built.
+            let is_stand_in = key.1.is_none() && self.map.terrain().is_some();
+            let (version, survey) = (layer.version, || survey(&self.map, layer, key));
+            if is_urgent {
+                table.cancel_if_behind(version);
+            }
+            if (table.is_due(version) || is_urgent) && slices > 0 {
+                table.renew(version, survey);
+            }
+            with_hubs += usize::from(!is_stand_in);
+            table.advance(&mut slices, !is_stand_in && with_hubs <= MOST_WITH_HUBS);
+            table.mend(version, &mut slices, survey);
+            let revision = self.map.changes.revision;
+            if table.take_news() || compared.0 != revision {
+                let guide = table.guide(version).filter(|_| table.has_hubs());
+                *compared = (
+                    revision,
+                    guide.is_some_and(|it| *it.corners.open() == layer.cells.rows.open),
+                );
+            }
+        }
+    }
+}

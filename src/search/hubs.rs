@@ -1,0 +1,37 @@
+//! Hub labels: the cheapest way between any two corners, with no search.
+//!
+//! Each corner has a label, which lists some *hubs* with the cost to each. Any two labels share a hub
+//! that is on a cheapest way between their corners. Every corner is a hub, and has a rank: the first
+//! are those that most ways pass. A label has a hub only if no earlier one is on the way to it.
+
+mod labelling;
+mod query;
+mod ramps;
+mod ranking;
+mod repair;
+
+pub use query::HubBearing;
+
+use ramps::Ramps;
+
+#[derive(Clone, Copy)]
+struct Signpost {
+    cost: u32,
+    /// The hub's rank.
+    hub: u16,
+    /// The next corner on the way there. At the hub it is the hub itself.
+    next: u16,
+}
+
+pub struct Hubs {
+    labels: Vec<Box<[Signpost]>>,
+    /// The corner of each rank.
+    ranked: Vec<u16>,
+    /// How many more signposts there is room for.
+    room: usize,
+    ramps: Ramps,
+}
+
+impl Hubs {
+    pub const MOST_CORNERS: usize = u16::MAX as usize;
+}

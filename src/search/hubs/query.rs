@@ -1,0 +1,258 @@
+//! Reads ways and distances to some goals off the labels.
+
+use std::cell::Cell;
+
+use bevy::math::IVec2;
+use smallvec::SmallVec;
+
+use super::ramps::Fan;
+use super::{Hubs, Signpost};
+use crate::search::corner_graph::{FAR, Measure};
+use crate::search::subgoals::Subgoals;
+use crate::search::{Neighbors, StepCosts};
+
+/// For each hub, from the high bits down: a stamp that falls with each use, the cost to the nearest goal,
+/// and the number of the last corner's ramp. So taking the least also passes over what is out of date.
+#[derive(Default)]
+struct ToGoals {
+    hubs: Vec<u64>,
+    stamp: u64,
+}
+
+thread_local! {
+    static TO_GOALS: Cell<ToGoals> = Cell::default();
+}
+
+/// The corner at the end of a ramp, its label, and the cost of the ramp.
+type Ramp<'a> = (u16, &'a [Signpost], u32);
+
+pub struct HubBearing<'a> {
+    hubs: &'a Hubs,
+    corners: &'a Subgoals,
+    measure: Measure,
+    to_goals: ToGoals,
+    /// Each goal, with what a length costs there and the number of the first ramp that is not its own.
+    goals: SmallVec<[(Fan, u32, usize); 2]>,
+    exits: SmallVec<[u16; 64]>,
+    pub steps: u64,
+}
+
+impl Drop for HubBearing<'_> {
+    fn drop(&mut self) {
+        TO_GOALS.set(std::mem::take(&mut self.to_goals));
+    }
+}
+
+impl<'a> HubBearing<'a> {
+    pub fn new(hubs: &'a Hubs, corners: &'a Subgoals, measure: Measure) -> Self {
+        let mut to_goals = TO_GOALS.take();
+        if to_goals.stamp == 0 || to_goals.hubs.len() < hubs.labels.len() {
+            to_goals.stamp = 1 << 63;
+            to_goals.hubs = vec![to_goals.stamp; hubs.labels.len()];
+        }
+        to_goals.stamp -= 1 << 48;
+        Self {
+            hubs,
+            corners,
+            measure,
+            to_goals,
+            goals: SmallVec::new(),
+            exits: SmallVec::new(),
+            steps: 0,
+        }
+    }
+
+    /// Listing the labels first lets them be fetched from memory side by side.
+    #[inline(always)]
+    fn ramps<'b>(
+        &self,
+        cell: IVec2,
+        ground: impl StepCosts<'b>,
+        ramps: &mut SmallVec<[Ramp<'a>; 64]>,
+    ) -> (Fan, u32) {
+        let mut seen = Vec::with_capacity(64);
+        let fan = self.hubs.ramps.from(self.corners, cell, &mut seen);
+        // All that is in plain sight of a cell that is no corner has the same ground.
+        let weight = ground.weight(self.corners.index(cell));
+        let rate = self.measure.cost(1, || ground.pair(weight, weight));
+        for &(there, length) in &seen {
+            if let Some(corner) = self.corners.number(there) {
+                ramps.push((
+                    corner as u16,
+                    &self.hubs.labels[corner],
+                    priced(length, rate),
+                ));
+            }
+        }
+        // Touching each cache line has them all fetched at once.
+        let lines = ramps.iter().flat_map(|ramp| ramp.1.iter().step_by(8));
+        std::hint::black_box(lines.fold(0, |all, post| all | post.hub));
+        (fan, rate)
+    }
+
+    pub fn add_goal<'b>(&mut self, goal: IVec2, ground: impl StepCosts<'b>) {
+        let mut ramps = SmallVec::new();
+        let (fan, rate) = self.ramps(goal, ground, &mut ramps);
+        let hubs = &mut self.to_goals.hubs[..];
+        for &(corner, label, cost) in &ramps {
+            let base = self.to_goals.stamp | u64::from(cost) << 16 | self.exits.len() as u64;
+            for post in label {
+                let known = &mut hubs[usize::from(post.hub)];
+                *known = (*known).min(base + (u64::from(post.cost) << 16));
+            }
+            self.exits.push(corner);
+        }
+        self.goals.push((fan, rate, self.exits.len()));
+        self.steps += 8 + 2 * ramps.len() as u64;
+    }
+
+    #[inline(always)]
+    fn by(&self, post: &Signpost) -> u64 {
+        self.to_goals.hubs[usize::from(post.hub)] + (u64::from(post.cost) << 16)
+    }
+
+    #[inline(always)]
+    fn best(&self, label: &[Signpost]) -> u64 {
+        label
+            .iter()
+            .map(|post| self.by(post))
+            .fold(u64::MAX, u64::min)
+    }
+
+    #[inline(always)]
+    fn cost_of(&self, key: u64) -> u32 {
+        ((key - self.to_goals.stamp) >> 16).min(FAR.into()) as u32
+    }
+
+    /// The nearest goal that leads straight to a corner, if that costs less than `below`. No ramp is on such a way.
+    #[inline(always)]
+    fn in_sight(&self, corner: IVec2, mut below: u32) -> Option<(u32, IVec2)> {
+        let mut nearest = None;
+        for (fan, rate, _) in &self.goals {
+            let cost = priced(Neighbors::Eight.distance(corner - fan.cell), *rate);
+            if cost < below && !self.corners.is_stop(fan.cell) && self.hubs.ramps.leads(fan, corner)
+            {
+                (below, nearest) = (cost, Some((cost, fan.cell)));
+            }
+        }
+        nearest
+    }
+
+    #[inline(always)]
+    pub fn distance(&self, corner: usize, cell: IVec2) -> u32 {
+        let cost = self.cost_of(self.best(&self.hubs.labels[corner]));
+        self.in_sight(cell, cost).map_or(cost, |it| it.0)
+    }
+
+    /// The cost of the cheapest way to a goal. Its cells are put in `way`, each in line with the one before.
+    pub fn way<'b>(
+        &self,
+        start: IVec2,
+        ground: impl StepCosts<'b>,
+        way: &mut Vec<IVec2>,
+    ) -> Option<u32> {
+        let (mut ramps, corners) = (SmallVec::new(), self.corners);
+        let (fan, rate) = self.ramps(start, ground, &mut ramps);
+        let (mut cost, mut best) = (FAR, None);
+        for &(corner, label, ramp) in &ramps {
+            let key = self.best(label);
+            if ramp + self.cost_of(key) < cost {
+                (cost, best) = (ramp + self.cost_of(key), Some((corner, key)));
+            }
+        }
+        let mut short = None;
+        for &(corner, _, ramp) in &ramps {
+            let cell = corners.cell(corner.into());
+            if let Some((rest, goal)) = self.in_sight(cell, cost.saturating_sub(ramp)) {
+                (cost, short) = (ramp + rest, Some((cell, goal)));
+            }
+        }
+        for goal in self.goals.iter().map(|it| it.0.cell) {
+            let direct = priced(Neighbors::Eight.distance(goal - start), rate);
+            if direct <= cost.min(FAR - 1)
+                && !corners.is_stop(start)
+                && self.hubs.ramps.leads(&fan, goal)
+            {
+                (cost, short) = (direct, Some((goal, goal)));
+            }
+        }
+
+        way.push(start);
+        let mut go = |to: IVec2| {
+            let from = way[way.len() - 1];
+            way.push(turn(from, to));
+            way.push(to);
+        };
+        let (last, goal) = match short {
+            Some((corner, goal)) => {
+                go(corner);
+                (corner, goal)
+            }
+            None => {
+                let (first, key) = best?;
+                let exit = usize::from(key as u16);
+                let hub = self.hubs.labels[usize::from(first)]
+                    .iter()
+                    .find(|post| self.by(post) == key)?
+                    .hub;
+                self.hubs.follow(first, self.exits[exit], hub, |corner| {
+                    go(corners.cell(corner.into()))
+                });
+                (
+                    corners.cell(self.exits[exit].into()),
+                    self.goals.iter().find(|it| exit < it.2)?.0.cell,
+                )
+            }
+        };
+        way.push(turn(goal, last));
+        way.push(goal);
+        Some(cost)
+    }
+}
+
+#[inline(always)]
+fn priced(length: u64, rate: u32) -> u32 {
+    (length * u64::from(rate)).min(FAR.into()) as u32
+}
+
+/// Where the way between two cells that goes diagonally first goes straight.
+#[inline(always)]
+fn turn(from: IVec2, to: IVec2) -> IVec2 {
+    let swept = (to - from).abs().min_element();
+    from + (to - from)
+        .min(IVec2::splat(swept))
+        .max(IVec2::splat(-swept))
+}
+
+impl Hubs {
+    /// Visits the corners from one to another by way of a hub that both have.
+    #[inline(always)]
+    fn follow(&self, mut a: u16, mut b: u16, hub: u16, mut visit: impl FnMut(u16)) {
+        // Neighbours have much the same hubs, so the last place is a good guess at the next.
+        let next = |corner: u16, place: &mut usize| {
+            let label = &self.labels[usize::from(corner)];
+            if label.get(*place).is_none_or(|post| post.hub != hub) {
+                *place = label.iter().take_while(|post| post.hub < hub).count();
+            }
+            label[*place].next
+        };
+        let (mut in_a, mut in_b) = (0, 0);
+        // Both halves are followed at once, as each step waits for memory.
+        let mut back = SmallVec::<[u16; 128]>::new();
+        loop {
+            let (after_a, after_b) = (next(a, &mut in_a), next(b, &mut in_b));
+            if (after_a, after_b) == (a, b) {
+                break;
+            }
+            if after_a != a {
+                visit(a);
+            }
+            if after_b != b {
+                back.push(b);
+            }
+            (a, b) = (after_a, after_b);
+        }
+        visit(a);
+        back.into_iter().rev().for_each(visit);
+    }
+}

@@ -1,0 +1,45 @@
+//! Pauses long work at counted steps, so that it takes the same frames on every machine.
+
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker};
+
+use bevy::tasks::futures_lite::future::yield_now;
+
+/// The steps of work, each about ten nanoseconds, between two pauses.
+pub const SLICE: u32 = 3000;
+
+#[derive(Default)]
+pub struct Pace(u32);
+
+impl Pace {
+    #[inline(always)]
+    pub async fn work(&mut self, steps: u32) {
+        self.0 += steps;
+        while self.0 >= SLICE {
+            self.0 -= SLICE;
+            yield_now().await;
+        }
+    }
+}
+
+/// Work that keeps to a [`Pace`].
+pub struct Paced<T>(Pin<Box<dyn Future<Output = T> + Send + Sync>>);
+
+impl<T> Paced<T> {
+    pub fn new(work: impl Future<Output = T> + Send + Sync + 'static) -> Self {
+        Self(Box::pin(work))
+    }
+
+    /// Goes on until it has its result, or the slices have run out. It must not be called after that result.
+    pub fn advance(&mut self, slices: &mut u64) -> Option<T> {
+        while *slices > 0 {
+            *slices -= 1;
+            if let Poll::Ready(result) =
+                (self.0.as_mut()).poll(&mut Context::from_waker(Waker::noop()))
+            {
+                return Some(result);
+            }
+        }
+        None
+    }
+}

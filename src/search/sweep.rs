@@ -1,0 +1,400 @@
+//! A field over the whole map, worked out a span of free cells at a time.
+//!
+//! A step between rows stays where two spans overlap, so a span passes its costs on to the next in one loop with
+//! no branches. The cheapest spans go first, and one that is reached more cheaply goes again.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use bevy::math::{IRect, IVec2};
+
+use super::field::{Field, Span};
+use super::{DIAGONAL, Neighbors, STRAIGHT, StepCosts};
+use crate::geometry::bits::{Bits, ones};
+
+/// A figure is a cost, above the number of the step that led to it.
+type Figure = i32;
+const STEP_BITS: u32 = 3;
+const STEP_MASK: Figure = (1 << STEP_BITS) - 1;
+const UNREACHED: Figure = 0x7000_0000;
+/// The greatest weight, in the least that is common to all, at which a step still fits above `UNREACHED`.
+const HEAVIEST: u64 = 4096;
+/// Spans whose costs are within this many plain cells go in any order.
+const BAND: u64 = 16;
+/// It gives up when it has been over the cells so many times, as it may on very uneven ground.
+const MOST_PASSES: usize = 24;
+
+/// The spans that one overlaps in the rows below and above.
+#[derive(Clone, Default)]
+struct Links([Range<u32>; 2]);
+
+/// A span's place in the queue.
+#[derive(Clone, Copy)]
+struct Turn {
+    band: u32,
+    /// The span that all of its news came from, which need not be told it.
+    from: u32,
+}
+
+const IDLE: u32 = u32::MAX;
+
+struct Sweep<const PRICED: bool, const DIAGONALS: bool> {
+    spans: Vec<Span>,
+    links: Vec<Links>,
+    figures: Vec<Figure>,
+    /// What half of a straight step and of a diagonal one adds at each cell. Empty on plain ground.
+    halves: [Vec<Figure>; 2],
+    turns: Vec<Turn>,
+    heap: BinaryHeap<Reverse<u64>>,
+    /// The spans that are in the band that has been got to.
+    ready: Vec<u32>,
+    band: u32,
+    shift: u32,
+}
+
+/// Where two spans overlap.
+struct Doorway<'a, const PRICED: bool, const DIAGONALS: bool> {
+    given: &'a [Figure],
+    /// For straight steps and diagonal ones, on the side that they leave and on the side that they reach.
+    halves: [[&'a [Figure]; 2]; 2],
+    steps: [Figure; 3],
+}
+
+impl<const PRICED: bool, const DIAGONALS: bool> Doorway<'_, PRICED, DIAGONALS> {
+    #[inline(always)]
+    fn by(&self, step: usize, from: usize, to: usize) -> Figure {
+        let kind = step.min(1);
+        let cost = match PRICED {
+            true => self.halves[kind][0][from] + self.halves[kind][1][to],
+            false => ([STRAIGHT, DIAGONAL][kind] << STEP_BITS) as Figure,
+        };
+        (self.given[from] & !STEP_MASK) + cost + self.steps[step]
+    }
+
+    /// Lowers a cell's figure by the steps from three others, and returns it if it has fallen.
+    #[inline(always)]
+    fn offer(&self, [x, left, right]: [usize; 3], known: &mut Figure) -> Figure {
+        let mut best = self.by(0, x, x);
+        if DIAGONALS {
+            best = best.min(self.by(1, left, x)).min(self.by(2, right, x));
+        }
+        let is_better = best | STEP_MASK < *known;
+        *known = if is_better { best } else { *known };
+        if is_better { best } else { UNREACHED }
+    }
+}
+
+/// `None` if the costs are too finely graded or too great for it.
+pub fn sweep<'a, G: StepCosts<'a>>(
+    open: &Bits,
+    ground: G,
+    neighbors: Neighbors,
+    sources: &[IVec2],
+) -> Option<Field> {
+    match (ground.rough().is_some(), neighbors) {
+        (false, Neighbors::Four) => Sweep::<false, false>::run(open, ground, sources),
+        (false, Neighbors::Eight) => Sweep::<false, true>::run(open, ground, sources),
+        (true, Neighbors::Four) => Sweep::<true, false>::run(open, ground, sources),
+        (true, Neighbors::Eight) => Sweep::<true, true>::run(open, ground, sources),
+    }
+}
+
+/// The spans of free cells, where each row's start, and the count of their cells.
+fn spans_of(open: &Bits) -> (Vec<Span>, Vec<u32>, usize) {
+    let (mut spans, mut rows, mut edges, mut offset) = (Vec::new(), vec![0], Vec::new(), 0);
+    for y in 0..open.size.y {
+        for column in 0..open.stride as i32 {
+            let (word, index) = (open.word(column, y), open.word_index(column, y));
+            let changes = word ^ (word << 1 | open.words[index - 1] >> 63);
+            ones(changes).for_each(|x| edges.push(column * 64 + x as i32));
+        }
+        for &[first, end] in edges.as_chunks().0 {
+            spans.push(Span { first, end, offset });
+            offset += (end - first) as u32;
+        }
+        edges.clear();
+        rows.push(spans.len() as u32);
+    }
+    (spans, rows, offset as usize)
+}
+
+fn links_of(spans: &[Span], rows: &[u32]) -> Vec<Links> {
+    let mut links = vec![Links::default(); spans.len()];
+    for bounds in rows.windows(3) {
+        let (mut below, mut above) = (bounds[0], bounds[1]);
+        while below < bounds[1] && above < bounds[2] {
+            let (low, high) = (spans[below as usize], spans[above as usize]);
+            if low.first < high.end && high.first < low.end {
+                for (own, side, other) in [(below, 1, above), (above, 0, below)] {
+                    let range = &mut links[own as usize].0[side];
+                    *range = if range.end == 0 { other } else { range.start }..other + 1;
+                }
+            }
+            below += u32::from(low.end <= high.end);
+            above += u32::from(high.end <= low.end);
+        }
+    }
+    links
+}
+
+/// The greatest weight that all are multiples of, and [`Sweep::halves`] in that.
+fn halves_of<'a>(
+    open: &Bits,
+    ground: impl StepCosts<'a>,
+    spans: &[Span],
+    rows: &[u32],
+    cells: usize,
+) -> Option<(u64, [Vec<Figure>; 2])> {
+    let mut weights = Vec::with_capacity(cells);
+    for (y, bounds) in rows.windows(2).enumerate() {
+        for span in &spans[bounds[0] as usize..bounds[1] as usize] {
+            let first = open.index(IVec2::new(span.first, y as i32));
+            weights.extend(
+                (first..first + (span.end - span.first) as usize)
+                    .map(|it| ground.weight(it) as u32),
+            );
+        }
+    }
+    let (mut unit, mut heaviest, mut stretches) = (0, 0, Vec::new());
+    for stretch in weights.chunk_by(|a, b| a == b) {
+        (unit, heaviest) = (num_integer::gcd(unit, stretch[0]), stretch[0].max(heaviest));
+        if u64::from(heaviest) > HEAVIEST * u64::from(unit) {
+            return None;
+        }
+        stretches.push((stretch[0], stretch.len()));
+    }
+    let halves = [STRAIGHT, DIAGONAL].map(|length| {
+        let mut halves = Vec::with_capacity(cells);
+        for &(weight, count) in &stretches {
+            halves.resize(
+                halves.len() + count,
+                ((weight / unit * length as u32) << STEP_BITS) as Figure,
+            );
+        }
+        halves
+    });
+    Some((unit.max(1).into(), halves))
+}
+
+impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
+    fn run<'a, G: StepCosts<'a>>(open: &Bits, ground: G, sources: &[IVec2]) -> Option<Field> {
+        let (spans, rows, cells) = spans_of(open);
+        let (unit, halves) = match PRICED {
+            true => halves_of(open, ground, &spans, &rows, cells)?,
+            false => (1, Default::default()),
+        };
+        let mut sweep = Self {
+            links: links_of(&spans, &rows),
+            figures: vec![UNREACHED; cells],
+            turns: vec![
+                Turn {
+                    band: IDLE,
+                    from: IDLE
+                };
+                spans.len()
+            ],
+            heap: BinaryHeap::new(),
+            ready: Vec::new(),
+            band: 0,
+            shift: (BAND * STRAIGHT * ground.cheapest_pair().div_ceil(unit))
+                .ilog2()
+                .min(24)
+                + STEP_BITS,
+            spans,
+            halves,
+        };
+        let mut slots = Vec::new();
+        for cell in sources {
+            let row = rows[cell.y as usize] as usize..rows[cell.y as usize + 1] as usize;
+            let number = row.start + sweep.spans[row].partition_point(|span| span.end <= cell.x);
+            let slot = sweep.spans[number].slots(cell.x, cell.x + 1);
+            sweep.figures[slot.start] = 0;
+            slots.push((number, slot));
+        }
+        for (number, slot) in slots.iter().cloned() {
+            sweep.spread_along(number, slot);
+            sweep.queue(number as u32, 0, IDLE);
+        }
+        sweep.settle(MOST_PASSES * (cells + 16 * sweep.spans.len()))?;
+
+        let Self { spans, figures, .. } = sweep;
+        let is_doubtful = |&figure: &Figure| (UNREACHED / 2..UNREACHED).contains(&figure);
+        if figures.iter().map(is_doubtful).fold(false, |a, b| a | b) {
+            return None;
+        }
+        let mut arrivals: Vec<u8> = figures
+            .iter()
+            .map(|figure| (figure & STEP_MASK) as u8)
+            .collect();
+        slots
+            .into_iter()
+            .for_each(|(_, slot)| arrivals[slot.start] = u8::MAX);
+        let plain = ((STRAIGHT * G::UNIT) as f64 / unit as f64) as f32;
+        let cost = |figure: Figure| {
+            let cost = (figure >> STEP_BITS) as f32 / plain;
+            if figure < UNREACHED {
+                cost
+            } else {
+                f32::INFINITY
+            }
+        };
+        Some(Field {
+            window: IRect::from_corners(IVec2::ZERO, open.size),
+            costs: figures.into_iter().map(cost).collect(),
+            rows,
+            spans,
+            arrivals,
+        })
+    }
+
+    /// Gives up after looking at so many cells.
+    fn settle(&mut self, mut patience: usize) -> Option<()> {
+        loop {
+            let Some(number) = self.ready.pop().or_else(|| {
+                let Reverse(key) = self.heap.pop()?;
+                self.band = (key >> 32) as u32;
+                Some(key as u32)
+            }) else {
+                return Some(());
+            };
+            let turn = &mut self.turns[number as usize];
+            if std::mem::replace(&mut turn.band, IDLE) == IDLE {
+                continue;
+            }
+            let (from, Links([below, above])) = (turn.from, self.links[number as usize].clone());
+            for other in below.filter(|&other| PRICED || other != from) {
+                patience = patience.checked_sub(self.pass_on(number, other, [3, 7, 6]))?;
+            }
+            for other in above.filter(|&other| PRICED || other != from) {
+                patience = patience.checked_sub(self.pass_on(number, other, [1, 4, 5]))?;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn queue(&mut self, number: u32, least: Figure, from: u32) {
+        let (turn, band) = (
+            &mut self.turns[number as usize],
+            (least as u32 >> self.shift).max(self.band),
+        );
+        turn.from = if turn.band == IDLE || turn.from == from {
+            from
+        } else {
+            IDLE
+        };
+        if band < turn.band {
+            turn.band = band;
+            match band == self.band {
+                true => self.ready.push(number),
+                false => self
+                    .heap
+                    .push(Reverse(u64::from(band) << 32 | u64::from(number))),
+            }
+        }
+    }
+
+    /// Takes the steps from one span to another, given their numbers: straight, rightwards and leftwards.
+    /// Returns the work, in cells.
+    #[inline(always)]
+    fn pass_on(&mut self, from: u32, to: u32, steps: [Figure; 3]) -> usize {
+        let (source, target) = (self.spans[from as usize], self.spans[to as usize]);
+        let (first, end) = (source.first.max(target.first), source.end.min(target.end));
+        let (here, there) = (source.slots(first, end), target.slots(first, end));
+        let Ok([given, known]) = self.figures.get_disjoint_mut([here.clone(), there.clone()])
+        else {
+            return 0;
+        };
+        let count = given.len();
+        let known = &mut known[..count];
+        let halves = |kind: usize, slots: &Range<usize>| match PRICED {
+            true => &self.halves[kind][slots.clone()][..count],
+            false => &[],
+        };
+        let halves = [
+            [halves(0, &here), halves(0, &there)],
+            [halves(1, &here), halves(1, &there)],
+        ];
+        let doorway = Doorway::<PRICED, DIAGONALS> {
+            given,
+            halves,
+            steps,
+        };
+        let mut least = UNREACHED;
+        for (x, known) in (1..count - 1).zip(&mut known[1..]) {
+            least = least.min(doorway.offer([x, x - 1, x + 1], known));
+        }
+        // At the ends, a diagonal from straight across stands in for the one that there is not.
+        least = least.min(doorway.offer([0, 0, 1.min(count - 1)], &mut known[0]));
+        least = least.min(doorway.offer(
+            [count - 1, count.saturating_sub(2), count - 1],
+            &mut known[count - 1],
+        ));
+        if least < UNREACHED {
+            self.spread_along(to as usize, there);
+            self.queue(to, least, from);
+        }
+        count + 16
+    }
+
+    /// Takes the steps along a span from some of its cells that have got cheaper.
+    #[inline(always)]
+    fn spread_along(&mut self, number: usize, changed: Range<usize>) {
+        let span = self.spans[number];
+        let slots = span.slots(span.first, span.end);
+        let (first, last) = (changed.start - slots.start, changed.end - 1 - slots.start);
+        let halves = if PRICED {
+            &self.halves[0][slots.clone()]
+        } else {
+            &[]
+        };
+        let figures = &mut self.figures[slots];
+        // On plain ground no step between the changed cells can gain, as none could in the row that they came from.
+        let (rightwards, leftwards) = if PRICED { (first, last) } else { (last, first) };
+        Self::spread_over(
+            figures,
+            halves,
+            rightwards,
+            rightwards + 1..figures.len(),
+            last - rightwards,
+            0,
+        );
+        Self::spread_over(
+            figures,
+            halves,
+            leftwards,
+            (0..leftwards).rev(),
+            leftwards - first,
+            2,
+        );
+    }
+
+    /// Steps from one cell to each of some others in turn: to the first `sure`, and then for as long as that gains.
+    #[inline(always)]
+    fn spread_over(
+        figures: &mut [Figure],
+        halves: &[Figure],
+        from: usize,
+        mut cells: impl Iterator<Item = usize>,
+        sure: usize,
+        step: Figure,
+    ) {
+        let half = |x: usize| {
+            if PRICED {
+                halves[x]
+            } else {
+                (STRAIGHT << (STEP_BITS - 1)) as Figure
+            }
+        };
+        let mut leaving = (figures[from] & !STEP_MASK) + half(from);
+        let mut gains = |x: usize| {
+            let (cost, known) = (leaving + half(x), figures[x] & !STEP_MASK);
+            figures[x] = select_unpredictable(cost < known, cost + step, figures[x]);
+            leaving = cost.min(known) + half(x);
+            cost < known
+        };
+        cells.by_ref().take(sure).for_each(|x| _ = gains(x));
+        cells.all(gains);
+    }
+}
