@@ -10,6 +10,7 @@ mod line;
 mod parts;
 mod shape;
 mod silhouette;
+mod sleeve;
 pub mod tolerance;
 
 use bevy::math::{DVec2, IRect, IVec2};

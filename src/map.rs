@@ -141,6 +141,13 @@ impl Map {
         self.layers.get(&self.level, self.layer_key(clearance))
     }
 
+    /// Works on an agent's free cells for about `allowance` steps, unless they are known. Returns whether they
+    /// are, and the steps. What it has done is kept for the next call, if that is for the same cells.
+    pub fn prepare(&self, clearance: &Clearance, allowance: u64) -> (bool, u64) {
+        self.layers
+            .prepare(&self.level, self.layer_key(clearance), allowance)
+    }
+
     /// The layers as of the last edit or frame, the latest used first. Unlike those that queries have
     /// built since, they do not depend on which thread came first.
     pub fn layers(&self) -> &[CachedLayer] {

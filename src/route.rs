@@ -14,7 +14,7 @@ mod zone;
 
 use std::cell::{Cell, RefCell};
 
-use bevy::math::DVec2;
+use bevy::math::{DVec2, IVec2};
 
 pub use escape::crosses_wall;
 pub use flow::Flow;
@@ -24,8 +24,8 @@ pub use steady::Earlier;
 pub use zone::{Reach, Zone};
 
 use crate::geometry::{Convex, Ray, Spot};
-use crate::map::{Caster, Layer, Neighbors, Profile, Weights};
-use crate::search::{Atlas, CellGraph, Guide};
+use crate::map::{CachedLayer, Caster, Layer, Neighbors, Profile, Weights};
+use crate::search::{Atlas, CellGraph, Goals};
 use smoothing::Smoother;
 
 #[derive(Clone)]
@@ -65,7 +65,8 @@ pub struct Effort {
 pub struct Planner<'a> {
     pub layer: &'a Layer,
     caster: Caster<'a>,
-    guide: Option<(&'a Guide, bool)>,
+    /// Where to find the tables.
+    atlas: (&'a Atlas, &'a CachedLayer),
     weights: Option<Weights<'a>>,
     neighbors: Neighbors,
     smooth: bool,
@@ -87,7 +88,7 @@ impl<'a> Planner<'a> {
         Self {
             layer: &layer.cells,
             caster: map.caster(clearance),
-            guide: atlas.guide(layer, weights.as_ref()),
+            atlas: (atlas, layer),
             weights,
             neighbors: profile.neighbors,
             smooth,
@@ -161,9 +162,20 @@ impl<'a> Planner<'a> {
     fn graph(&self) -> CellGraph<'_> {
         CellGraph {
             layer: self.layer,
-            guide: self.guide,
+            guide: None,
             weights: self.weights.as_ref(),
             neighbors: self.neighbors,
+        }
+    }
+
+    /// The same with the tables that help one search.
+    fn guided_graph(&self, start: IVec2, goals: &Goals) -> CellGraph<'_> {
+        let ((atlas, layer), weights) = (self.atlas, self.weights.as_ref());
+        let is_long = || weights.is_none() && goals.are_few() && goals.are_far_from(start);
+        let sketch = || Some((atlas.sketch(is_long().then_some(layer)?)?, false));
+        CellGraph {
+            guide: atlas.guide(layer, weights).or_else(sketch),
+            ..self.graph()
         }
     }
 

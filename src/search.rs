@@ -12,6 +12,7 @@ mod hubs;
 mod jump;
 mod landmarks;
 mod pace;
+mod sketch;
 mod step_costs;
 mod subgoals;
 mod sweep;

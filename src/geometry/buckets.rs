@@ -2,7 +2,8 @@
 
 use std::ops::{ControlFlow, Range};
 
-use bevy::math::{DVec2, IVec2, Vec2, Vec2Swizzles, Vec4, Vec4Swizzles};
+use bevy::math::{DVec2, IRect, IVec2, Vec2, Vec2Swizzles, Vec4, Vec4Swizzles};
+use smallvec::SmallVec;
 
 use super::bits::window;
 use super::tolerance::BROAD_PHASE;
@@ -54,10 +55,9 @@ impl Tiling {
             .min(count - 1)
     }
 
-    /// The bucket that holds a point.
-    pub fn at(&self, point: DVec2) -> usize {
-        (self.slot(point.y, self.count.y) * self.count.x + self.slot(point.x, self.count.x))
-            as usize
+    /// The bucket that is so many from the first of the grid, which may be one step outside it.
+    pub fn nth(&self, steps: IVec2) -> usize {
+        ((steps.y + 1) * self.count.x + steps.x + 1) as usize
     }
 
     fn limits(&self, slot: i32, count: i32) -> (f64, f64) {
@@ -155,6 +155,22 @@ impl Buckets {
         self.edit(bucket, |entries| {
             entries.reserve_exact(1);
             entries.push(Entry { sides, id });
+        });
+    }
+
+    /// Gives an id these boxes, which lie within the bucket, in place of those that it has there.
+    pub fn replace(&mut self, bucket: usize, id: u32, boxes: impl Iterator<Item = IRect>) {
+        let mut new = SmallVec::<[Entry; 16]>::new();
+        for IRect { min, max } in boxes {
+            new.push(Entry {
+                sides: [min.x as f32, min.y as f32, -max.x as f32, -max.y as f32],
+                id,
+            });
+        }
+        self.edit(bucket, |entries| {
+            entries.retain(|entry| entry.id != id);
+            entries.reserve_exact(new.len());
+            entries.extend_from_slice(&new);
         });
     }
 

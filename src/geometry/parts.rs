@@ -2,10 +2,12 @@
 
 use std::f64::consts::{PI, TAU};
 
-use bevy::math::{DAffine2, DVec2, Vec2};
+use bevy::math::{DAffine2, DVec2, IVec2, Vec2};
 use earcut::Earcut;
 
 use super::Convex;
+use super::sleeve::Sleeve;
+use super::tolerance::SLEEVE;
 use crate::error::ObstacleError;
 
 /// The half width, in cells, of the box that stands in for a half-plane.
@@ -102,7 +104,64 @@ impl Parts {
 
     /// Adds the lines from each point to the next, or the one point.
     pub fn polyline(&mut self, points: &[Vec2]) -> Result<(), ObstacleError> {
-        (points.windows(points.len().clamp(1, 2))).try_for_each(|ends| self.rounded(ends, 0.))
+        match points {
+            [_] => self.rounded(points, 0.),
+            _ => self.segments(points.windows(2).map(|ends| [ends[0], ends[1]])),
+        }
+    }
+
+    /// Adds lines. Short ones that carry on from each other almost straight become one, which is a hair thicker.
+    pub fn segments(
+        &mut self,
+        segments: impl Iterator<Item = [Vec2; 2]>,
+    ) -> Result<(), ObstacleError> {
+        let cells = self
+            .frame
+            .matrix2
+            .x_axis
+            .length()
+            .hypot(self.frame.matrix2.y_axis.length());
+        let mut sleeve = None::<Sleeve>;
+        for ends in segments {
+            check(&ends, 0.)?;
+            let [from, to] = ends.map(|end| end.as_dvec2());
+            let is_short = from.distance_squared(to) * cells * cells < 1.;
+            if !(is_short && sleeve.as_mut().is_some_and(|it| it.extend(from, to))) {
+                let done = sleeve.replace(Sleeve::new(from, to, SLEEVE / cells));
+                done.into_iter().for_each(|done| self.push_sleeve(done));
+            }
+        }
+        sleeve.into_iter().for_each(|done| self.push_sleeve(done));
+        Ok(())
+    }
+
+    fn push_sleeve(&mut self, sleeve: Sleeve) {
+        self.push(
+            sleeve.ends.into_iter(),
+            if sleeve.is_exact { 0. } else { SLEEVE },
+        );
+    }
+
+    /// Adds squares of one size, given their centres and their places in a lattice. Those that come in a row become one.
+    pub fn squares(
+        &mut self,
+        half: Vec2,
+        squares: impl Iterator<Item = (IVec2, Vec2)>,
+    ) -> Result<(), ObstacleError> {
+        let mut squares = squares.peekable();
+        while let Some((mut place, first)) = squares.next() {
+            let step = squares
+                .peek()
+                .map(|next| next.0 - place)
+                .filter(|step| step.abs().element_sum() == 1);
+            let mut last = first;
+            while let Some(next) = squares.next_if(|next| Some(next.0 - place) == step) {
+                (place, last) = next;
+            }
+            let (min, max) = (first.min(last) - half, first.max(last) + half);
+            self.rounded(&[min, min.with_x(max.x), max, min.with_y(max.y)], 0.)?;
+        }
+        Ok(())
     }
 
     /// Adds the inside of a polygon that may be concave, and may be wound either way.

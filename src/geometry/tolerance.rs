@@ -16,6 +16,8 @@ pub const HAIR: f64 = 1e-7;
 /// redone when it changes.
 pub const AREA_REACH: f64 = 1e-6;
 pub const AREA_REPAIR: f64 = 1e-3;
+/// How thick a line may be that stands in for many short ones.
+pub const SLEEVE: f64 = 1e-3;
 /// What a box is grown by to cover the rounding of a broad phase in `f32`.
 pub const BROAD_PHASE: f64 = 0.05;
 

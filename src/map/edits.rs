@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bevy::math::{IRect, IVec2};
+use smallvec::SmallVec;
 
 use super::layers::LayerKey;
 use super::{Ground, Kinds, Map};
@@ -13,7 +14,7 @@ use crate::geometry::bits::{dirty_cells, each_in};
 #[derive(Default)]
 pub struct Edits {
     /// Where obstacles have changed, and their kinds.
-    pub solids: Vec<Aabb>,
+    pub solids: SmallVec<[Aabb; 2]>,
     pub kinds: Kinds,
     /// The kinds of the resting obstacles that have come, and of those that have gone.
     pub added: Kinds,
@@ -24,15 +25,12 @@ pub struct Edits {
 
 impl Map {
     /// The cell must be in the grid.
-    pub fn set_wall(&mut self, cell: IVec2, is_wall: bool) {
-        if self.is_wall(cell) == is_wall {
-            return;
-        }
+    pub fn toggle_wall(&mut self, cell: IVec2) {
         let area = Aabb::of_cells(IRect::from_corners(cell, cell + 1));
         self.level.solids.toggle_wall(cell);
         self.edits.solids.push(area);
         self.edits.kinds |= Kinds::TILES;
-        if is_wall {
+        if self.is_wall(cell) {
             self.edits.added |= Kinds::TILES;
         } else {
             self.edits.freed |= Kinds::TILES;
@@ -53,7 +51,9 @@ impl Map {
     pub fn commit(&mut self) {
         let edits = std::mem::take(&mut self.edits);
         self.level.solids.sweep();
-        self.repair_terrain(&edits.terrain);
+        if !edits.terrain.is_empty() {
+            self.repair_terrain(&edits.terrain);
+        }
         for &area in &edits.solids {
             self.changes.touch(area);
         }

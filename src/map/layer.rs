@@ -25,17 +25,24 @@ pub struct Layer {
 }
 
 impl Layer {
-    pub fn new(level: &Level, barriers: Barriers) -> Self {
-        let rows = Lanes::new(level.solids.layout.size);
-        let mut layer = Self {
+    /// All cells are blocked until they are drawn.
+    pub fn blank(layout: &Layout, barriers: Barriers) -> Self {
+        let rows = Lanes::new(layout.size);
+        Self {
             barriers,
             regions: Regions::new(&rows.open),
             rows,
-            columns: Lanes::new(level.solids.layout.size.yx()),
-        };
-        let everywhere = Aabb::of_cells(IRect::from_corners(IVec2::ZERO, level.solids.layout.size));
-        layer.repair(level, &[everywhere]);
-        layer
+            columns: Lanes::new(layout.size.yx()),
+        }
+    }
+
+    /// Works out some cells afresh, and returns the steps of work.
+    pub fn draw(&mut self, level: &Level, cells: IRect) -> u64 {
+        let (barriers, mut steps) = (self.barriers, 0);
+        self.edit(vec![cells], |open, cells| {
+            steps += barriers.redraw(open, level, cells, |_| true)
+        });
+        steps
     }
 
     /// Redoes the cells near the areas in which the level has changed. Returns how many blocks of
@@ -44,7 +51,7 @@ impl Layer {
         let barriers = self.barriers;
         let dirty = barriers.affected(&level.solids.layout, areas);
         self.edit(dirty, |open, cells| {
-            barriers.redraw(open, level, cells, |_| true)
+            barriers.redraw(open, level, cells, |_| true);
         })
     }
 
@@ -64,7 +71,7 @@ impl Layer {
     }
 
     /// Draws in each rectangle, and updates all that follows from the cells that come out different.
-    fn edit(&mut self, dirty: Vec<IRect>, draw: impl Fn(&mut Bits, IRect)) -> usize {
+    fn edit(&mut self, dirty: Vec<IRect>, mut draw: impl FnMut(&mut Bits, IRect)) -> usize {
         let open = &mut self.rows.open;
         let (mut changed, mut before) = (Vec::new(), Vec::new());
         for &cells in &dirty {

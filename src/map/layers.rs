@@ -1,20 +1,28 @@
 //! One layer of cells for each kind of agent in use, built on demand and kept up to date.
 
+use std::any::Any;
 use std::cmp::Reverse;
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use bevy::math::IRect;
 
 use super::layer::{Barriers, Layer};
 use super::terrain::Marks;
 use super::{Kinds, Level};
 use crate::geometry::Aabb;
+use crate::geometry::bits::BLOCK;
 
 /// Classes are a quarter of a cell apart up to this one, and half a cell apart after it.
 const FINE_CLASSES: usize = 8;
 /// Each class stops just short of its round figure, so that it fits a corridor of whole cells.
 const SHORT_BY: f64 = 0.02;
-/// Past this many layers, the ones that have gone unused the longest are dropped.
-const MAX_LAYERS: usize = 32;
+/// So many layers are always kept. More are kept while they are in use, that is, for so many frames after a query.
+const KEPT_LAYERS: usize = 32;
+const IN_USE_FRAMES: u64 = 3600;
+/// Past this many, a layer counts as in use only once it has been asked for in a second frame.
+const MANY_LAYERS: usize = 128;
 
 /// The class of a radius, which is in cells.
 fn class_of(radius: f64) -> usize {
@@ -80,11 +88,47 @@ pub struct CachedLayer {
     pub key: LayerKey,
     pub cells: Layer,
     pub version: Version,
+    /// The count of changes when it was built.
+    pub born: u64,
+    /// For the searches to keep what they learn of it, until ground is freed.
+    pub sketch: OnceLock<Box<dyn Any + Send + Sync>>,
+    first_used: u64,
     last_used: AtomicU64,
     /// The blocks repaired since the last query or frame.
     wear: AtomicU64,
     /// The next in the chain of new layers.
     next: OnceLock<Box<CachedLayer>>,
+}
+
+/// A layer, and how many of its rows have been drawn.
+struct Draft {
+    key: LayerKey,
+    cells: Layer,
+    rows: i32,
+}
+
+impl Draft {
+    fn new(level: &Level, key: LayerKey) -> Self {
+        let layout = &level.solids.layout;
+        let barriers = Barriers {
+            reach: radius_of(key.class) + layout.margins.standing,
+            ignored: key.ignored,
+            closed: key.closed,
+        };
+        Self {
+            key,
+            cells: Layer::blank(layout, barriers),
+            rows: 0,
+        }
+    }
+
+    /// Draws so many more rows, and returns the steps of work.
+    fn draw(&mut self, level: &Level, rows: i32) -> u64 {
+        let (first, size) = (self.rows, level.solids.layout.usable);
+        self.rows = size.y.min(first.saturating_add(rows));
+        self.cells
+            .draw(level, IRect::new(0, first, size.x, self.rows))
+    }
 }
 
 #[derive(Default)]
@@ -93,6 +137,10 @@ pub struct Layers {
     /// The layers that queries have built since the last edit or frame. Queries share the map, and
     /// a chain can grow while it is shared.
     new: OnceLock<Box<CachedLayer>>,
+    /// The layer that requests are waiting for.
+    draft: Mutex<Option<Draft>>,
+    /// When each layer that went after one use was built.
+    dropped: BTreeMap<LayerKey, u64>,
     frame: u64,
     /// The count that versions go by.
     changes: u64,
@@ -100,11 +148,54 @@ pub struct Layers {
 
 impl Layers {
     pub fn get(&self, level: &Level, key: LayerKey) -> &CachedLayer {
+        self.get_or(key, || {
+            let mut draft = Draft::new(level, key);
+            draft.draw(level, i32::MAX);
+            draft.cells
+        })
+    }
+
+    fn all(&self) -> impl Iterator<Item = &CachedLayer> {
+        let new = std::iter::successors(self.new.get(), |layer| layer.next.get());
+        self.settled.iter().chain(new.map(Box::as_ref))
+    }
+
+    /// Works on a layer for about `allowance` steps, unless it is there. Returns whether it is, and the steps.
+    pub fn prepare(&self, level: &Level, key: LayerKey, allowance: u64) -> (bool, u64) {
+        if self.all().any(|layer| layer.key == key) {
+            return (true, 0);
+        }
+        if allowance == 0 {
+            return (false, 0);
+        }
+        let mut slot = self.draft.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut draft = slot
+            .take()
+            .filter(|it| it.key == key)
+            .unwrap_or_else(|| Draft::new(level, key));
+        let (rows, mut steps) = (level.solids.layout.usable.y, 0);
+        while draft.rows < rows && steps < allowance {
+            steps += draft.draw(level, BLOCK);
+        }
+        let is_ready = draft.rows == rows;
+        match is_ready {
+            true => _ = self.get_or(key, || draft.cells),
+            false => *slot = Some(draft),
+        }
+        (is_ready, steps)
+    }
+
+    fn get_or(&self, key: LayerKey, cells: impl FnOnce() -> Layer) -> &CachedLayer {
         let settled = self.settled.iter().find(|layer| layer.key == key);
         let layer = settled.unwrap_or_else(|| {
-            let mut tail = &self.new;
+            let (mut tail, mut cells) = (&self.new, Some(cells));
             loop {
-                let layer = tail.get_or_init(|| Box::new(self.build(level, key)));
+                let cells = || {
+                    cells
+                        .take()
+                        .expect("the search ends at the link that it adds")()
+                };
+                let layer = tail.get_or_init(|| Box::new(self.cached(key, cells)));
                 if layer.key == key {
                     break layer;
                 }
@@ -120,16 +211,14 @@ impl Layers {
         layer
     }
 
-    fn build(&self, level: &Level, key: LayerKey) -> CachedLayer {
-        let barriers = Barriers {
-            reach: radius_of(key.class) + level.solids.layout.margins.standing,
-            ignored: key.ignored,
-            closed: key.closed,
-        };
+    fn cached(&self, key: LayerKey, cells: impl FnOnce() -> Layer) -> CachedLayer {
         CachedLayer {
             key,
-            cells: Layer::new(level, barriers),
+            cells: cells(),
+            first_used: self.dropped.get(&key).map_or(self.frame, |&frame| frame),
             version: Version::at(self.changes),
+            born: self.changes,
+            sketch: OnceLock::new(),
             last_used: AtomicU64::new(0),
             wear: AtomicU64::new(0),
             next: OnceLock::new(),
@@ -141,28 +230,47 @@ impl Layers {
     }
 
     pub fn settle(&mut self) -> &mut Vec<CachedLayer> {
-        if self.new.get().is_some() {
+        if self.new.get().is_some() || self.frame % 256 == 255 && self.settled.len() > KEPT_LAYERS {
             while let Some(mut layer) = self.new.take() {
                 self.new = std::mem::take(&mut layer.next);
                 self.settled.push(*layer);
             }
             // The order must not depend on which thread came first.
             (self.settled).sort_by_key(|layer| (Reverse(layer.last_used.load(Relaxed)), layer.key));
-            self.settled.truncate(MAX_LAYERS);
+            self.trim();
         }
         &mut self.settled
+    }
+
+    /// Drops the layers that are past those always kept, and not in use.
+    fn trim(&mut self) {
+        let is_burst = self.settled.len() > MANY_LAYERS;
+        let is_recent = |frame: u64| self.frame - frame < IN_USE_FRAMES;
+        self.dropped.retain(|_, frame| is_recent(*frame));
+        for layer in self.settled.split_off(KEPT_LAYERS.min(self.settled.len())) {
+            let last_used = layer.last_used.load(Relaxed);
+            if is_burst && layer.first_used == last_used {
+                self.dropped.insert(layer.key, last_used);
+            } else if is_recent(last_used) {
+                self.settled.push(layer);
+            }
+        }
     }
 
     /// Redoes the cells near some areas, in each layer that heeds what has changed there.
     pub fn repair(&mut self, level: &Level, areas: &[Aabb], heeds: impl Fn(&LayerKey) -> bool) {
         // In a long run of edits with no query, building afresh afterwards is cheaper.
-        let limit = 64 + u64::from(level.solids.layout.size.as_uvec2().element_product()) / 1024;
+        let limit = 64 + u64::from(level.solids.layout.size.as_uvec2().element_product()) / 4096;
         self.settle().retain_mut(|layer| {
             if heeds(&layer.key) {
                 *layer.wear.get_mut() += layer.cells.repair(level, areas) as u64;
             }
             *layer.wear.get_mut() <= limit
         });
+        let draft = self.draft.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if let Some(draft) = draft.as_mut().filter(|it| heeds(&it.key)) {
+            draft.cells.repair(level, areas);
+        }
     }
 
     /// Notes that the resting world has changed for some layers, and whether that freed any ground.
@@ -170,10 +278,10 @@ impl Layers {
         self.changes += 1;
         let now = self.changes;
         let layers = self.settle().iter_mut().filter(|layer| heeds(&layer.key));
-        for version in layers.map(|layer| &mut layer.version) {
-            version.changed = now;
+        for layer in layers {
+            layer.version.changed = now;
             if has_freed {
-                version.freed = now;
+                (layer.version.freed, layer.sketch) = (now, OnceLock::new());
             }
         }
     }

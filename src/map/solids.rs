@@ -3,14 +3,15 @@
 mod caster;
 mod tiles;
 
-use bevy::math::IVec2;
+use bevy::math::{IRect, IVec2};
 use slab::Slab;
 use smallvec::SmallVec;
 
 pub use caster::Caster;
 
 use super::Kinds;
-use crate::geometry::{Aabb, Buckets, Convex, Layout, Tiling, center};
+use crate::geometry::bits::each_in;
+use crate::geometry::{Aabb, Buckets, Convex, Layout, Tiling};
 
 /// The id of an entry that is a rectangle of wall tiles, and so is its own shape.
 const TILES: u32 = u32::MAX;
@@ -77,35 +78,32 @@ impl Solids {
     pub fn with_walls(layout: Layout, mut is_wall: impl FnMut(IVec2) -> bool) -> Self {
         let mut solids = Self::new(layout);
         solids.walls = vec![0; solids.buckets.tiling.len()];
-        for y in 0..layout.size.y {
-            for cell in (0..layout.size.x).map(|x| IVec2::new(x, y)) {
-                if is_wall(cell) {
-                    solids.walls[solids.buckets.tiling.at(center(cell))] |= tiles::bit(cell);
-                }
-            }
+        for cell in
+            each_in(IRect::from_corners(IVec2::ZERO, layout.size)).filter(|&cell| is_wall(cell))
+        {
+            solids.walls[solids.buckets.tiling.nth(cell / tiles::SIDE)] |= tiles::bit(cell);
         }
-        (0..solids.walls.len()).for_each(|bucket| solids.index_walls(bucket));
+        let squares = (layout.size + tiles::SIDE - 1) / tiles::SIDE;
+        each_in(IRect::from_corners(IVec2::ZERO, squares))
+            .for_each(|square| solids.index_walls(square));
         solids
     }
 
     pub fn is_wall(&self, cell: IVec2) -> bool {
-        let walls = self.walls.get(self.buckets.tiling.at(center(cell)));
-        self.layout.has_cell(cell) && walls.is_some_and(|walls| walls & tiles::bit(cell) != 0)
+        let walls = || self.walls.get(self.buckets.tiling.nth(cell / tiles::SIDE));
+        self.layout.has_cell(cell) && walls().is_some_and(|walls| walls & tiles::bit(cell) != 0)
     }
 
     pub fn toggle_wall(&mut self, cell: IVec2) {
-        let bucket = self.buckets.tiling.at(center(cell));
         self.walls.resize(self.buckets.tiling.len(), 0);
-        self.walls[bucket] ^= tiles::bit(cell);
-        self.buckets.remove(bucket, TILES);
-        self.index_walls(bucket);
+        self.walls[self.buckets.tiling.nth(cell / tiles::SIDE)] ^= tiles::bit(cell);
+        self.index_walls(cell / tiles::SIDE);
     }
 
-    fn index_walls(&mut self, bucket: usize) {
-        let origin = self.buckets.tiling.bounds(bucket).min.as_ivec2();
-        for cells in tiles::rectangles(self.walls[bucket], origin) {
-            self.buckets.insert(bucket, Aabb::of_cells(cells), TILES);
-        }
+    fn index_walls(&mut self, square: IVec2) {
+        let bucket = self.buckets.tiling.nth(square);
+        let rectangles = tiles::rectangles(self.walls[bucket], square * tiles::SIDE);
+        self.buckets.replace(bucket, TILES, rectangles);
     }
 
     pub fn insert(&mut self, part: Part) -> u32 {
@@ -139,6 +137,9 @@ impl Solids {
 
     /// Takes out the removed parts. It goes through each bucket once, however many leave it.
     pub fn sweep(&mut self) {
+        if self.leaving.is_empty() {
+            return;
+        }
         let (tiling, mut touched) = (self.buckets.tiling, SmallVec::<[usize; 16]>::new());
         for id in self.leaving.drain(..) {
             let part = self.parts.remove(id as usize);

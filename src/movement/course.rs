@@ -91,12 +91,21 @@ impl<'a> Course<'a> {
     }
 
     /// The distance from a place to the end.
-    pub fn remaining(&self, Place { point, next }: Place) -> f32 {
-        let segments = self.points[next..].windows(2);
-        let beyond: f32 = segments
+    pub fn remaining(&self, place: Place) -> f32 {
+        self.remaining_given(place, self.length_from(place.next))
+    }
+
+    /// The same, given [`length_from`](Self::length_from) the waypoint ahead.
+    pub fn remaining_given(&self, Place { point, next }: Place, length: f32) -> f32 {
+        point.distance(self.points[next]) + length + self.beyond
+    }
+
+    /// The distance from a waypoint to the last.
+    pub fn length_from(&self, index: usize) -> f32 {
+        self.points[index..]
+            .windows(2)
             .map(|segment| segment[0].distance(segment[1]))
-            .sum();
-        point.distance(self.points[next]) + beyond + self.beyond
+            .sum()
     }
 
     /// The place that is `distance` further on, but no more than one lap and not past the end.

@@ -104,6 +104,8 @@ pub struct Walker {
     is_arrival_new: bool,
     /// The first point of the course.
     pub origin: Option<Vec2>,
+    /// A waypoint, and the distance from it to the last.
+    onwards: Option<(u32, f32)>,
     speed: f32,
     /// Whether this step is meant to be the last.
     is_landing: bool,
@@ -164,6 +166,7 @@ impl Walker {
         gait: &Gait,
         world: &dyn Surroundings,
     ) {
+        self.onwards = None;
         let is_same_start = self.origin.replace(course.points[0]) == Some(course.points[0]);
         if course.is_pending && is_same_start {
             return;
@@ -325,7 +328,11 @@ impl Walker {
             return self.halt(position);
         };
         (self.next, self.toward) = (place.next, course.points[place.next]);
-        self.remaining = (course.remaining(place) - gait.stopping_distance).max(0.);
+        let known = self.onwards.filter(|it| it.0 as usize == place.next);
+        let (_, length) = *self
+            .onwards
+            .insert(known.unwrap_or_else(|| (place.next as u32, course.length_from(place.next))));
+        self.remaining = (course.remaining_given(place, length) - gait.stopping_distance).max(0.);
 
         let shift = course
             .quarry

@@ -1,7 +1,7 @@
 //! Shares out a frame's work in batches. It counts steps and never time, so the same requests are
 //! solved in a frame on any machine.
 
-use crate::map::{LayerKey, Profile};
+use crate::map::Profile;
 use crate::route::Effort;
 use crate::search::Atlas;
 
@@ -9,11 +9,11 @@ use crate::search::Atlas;
 const FIRST_BATCH: u64 = 32;
 const MIN_BATCH: u64 = 8;
 const MAX_BATCH: u64 = 192;
-/// The steps that a batch, and each request in it, may take however little is left.
-const LEAST_SHARE: u64 = 20_000;
-/// The steps that any answer counts for, and the cells that building a layer covers in one.
+/// The steps that a batch may take however little is left, and those that a request may.
+const LEAST_SHARE: u64 = 5000;
+const LEAST_ALLOWANCE: u64 = 20_000;
+/// The steps that any answer counts for.
 const STEPS_PER_ANSWER: u64 = 16;
-const CELLS_PER_STEP: u64 = 32;
 
 #[derive(Default)]
 pub struct Budget {
@@ -21,15 +21,18 @@ pub struct Budget {
     /// The work of this frame so far.
     pub spent: Effort,
     pub solves: u32,
-    new_layers: Vec<LayerKey>,
+    has_admitted: bool,
+    /// Whether a layer has been left unfinished in this frame.
+    is_drawing: bool,
     /// What a request has lately cost.
     steps_each: Option<u64>,
 }
 
 impl Budget {
-    pub fn begin_frame(&mut self, limit: u64) {
+    /// Building tables may have taken some steps already. Requests always get most of the limit.
+    pub fn begin_frame(&mut self, limit: u64, taken: u64) {
         *self = Self {
-            limit: limit.max(1),
+            limit: (limit - taken.min(limit / 4)).max(1),
             steps_each: self.steps_each,
             ..Self::default()
         };
@@ -47,23 +50,30 @@ impl Budget {
         self.limit.saturating_sub(self.spent.steps).max(LEAST_SHARE)
     }
 
-    /// The steps after which one request's searches stop until the next frame.
-    pub fn allowance(&self) -> u64 {
-        self.limit.max(LEAST_SHARE)
+    /// The steps after which one request's searches stop until the next frame. One that is new may come when
+    /// most of the budget has gone.
+    pub fn allowance(&self, is_new: bool) -> u64 {
+        (self.limit >> u32::from(is_new)).max(LEAST_ALLOWANCE)
     }
 
-    /// Builds the layer that an agent needs, if there is none, and charges for that. A job that may be
-    /// thrown away must not build one, or what there is would depend on the threads.
-    pub fn admit(&mut self, atlas: &Atlas, profile: &Profile) {
-        let (map, key) = (&atlas.map, atlas.map.layer_key(&profile.clearance));
-        if map.settled_layer(key).is_none() && !self.new_layers.contains(&key) {
-            self.new_layers.push(key);
-            // The first is free, or a large grid would answer one request in its first frame.
-            if self.new_layers.len() > 1 || self.solves > 0 {
-                self.spent.steps += map.layout().size.element_product() as u64 / CELLS_PER_STEP;
-            }
+    /// Works on the layer that an agent needs, if there is none, and returns whether it is ready. A job that
+    /// may be thrown away must not build one, or what there is would depend on the threads.
+    pub fn admit(&mut self, atlas: &Atlas, profile: &Profile) -> bool {
+        // A level's first is part of loading it, so that its first requests are answered at once.
+        let is_free =
+            atlas.map.layers().is_empty() && !std::mem::replace(&mut self.has_admitted, true);
+        let allowance = match is_free {
+            true => u64::MAX,
+            false if self.is_drawing => 0,
+            false => self.allowance(true),
+        };
+        let (is_ready, steps) = atlas.map.prepare(&profile.clearance, allowance);
+        self.spent.steps += if is_free { 0 } else { steps };
+        self.is_drawing |= !is_ready;
+        if is_ready {
+            atlas.expect(profile);
         }
-        atlas.expect(profile);
+        is_ready
     }
 
     pub fn charge(&mut self, effort: Effort, is_answered: bool) {

@@ -1,5 +1,7 @@
 //! Finds the paths that a change has cut, and what is left of each.
 
+use std::ops::Range;
+
 use bevy::math::{DVec2, Vec2};
 
 use super::watch::WatchKey;
@@ -31,7 +33,7 @@ pub fn find_cuts<'a, K: Copy + Ord>(
         Some((
             owner,
             number,
-            record_of(owner)?.cut(number as usize, atlas)?,
+            record_of(owner)?.cut_from(number as usize, atlas)?,
         ))
     };
     watched.near(areas).into_iter().filter_map(cut).collect()
@@ -40,6 +42,17 @@ pub fn find_cuts<'a, K: Copy + Ord>(
 fn segment(layout: &Layout, ends: &[Vec2]) -> Ray {
     let [from, to] = [0, 1].map(|end| layout.locate(ends[end]).map_or(DVec2::ZERO, |spot| spot.at));
     Ray::new(from, to)
+}
+
+/// A segment, with the steps after it that go the same way. They are watched as one.
+fn run_from(path: &Path, first: usize) -> Option<Range<usize>> {
+    let mut headings = path
+        .points
+        .get(first..)?
+        .windows(2)
+        .map(|ends| (ends[0].cmplt(ends[1]), ends[0].cmpgt(ends[1])));
+    let (heading, is_step) = (headings.next()?, path.kind_of(first) == LegKind::Steps);
+    Some(first..first + 1 + headings.take_while(|&it| is_step && it == heading).count())
 }
 
 impl Record {
@@ -52,7 +65,12 @@ impl Record {
             } else {
                 layout.margins.path
             };
-            let segments = path.points.windows(2).map(|ends| segment(layout, ends));
+            let mut next = 0;
+            let segments = std::iter::from_fn(|| {
+                let run = run_from(path, next)?;
+                let ray = segment(layout, &[path.points[run.start], path.points[run.end]]);
+                Some((ray, std::mem::replace(&mut next, run.end) as u32))
+            });
             list.trace(
                 key,
                 segments,
@@ -61,9 +79,13 @@ impl Record {
         }
     }
 
-    /// The part of the path that is still clear, if the segment at `index` is not.
-    fn cut(&self, index: usize, atlas: &Atlas) -> Option<Path> {
+    /// The part of the path that is still clear, if what is watched from the segment at `first` is not.
+    fn cut_from(&self, first: usize, atlas: &Atlas) -> Option<Path> {
         let path = self.remnant.as_ref().or(self.answer.as_ref().ok())?;
+        run_from(path, first)?.find_map(|index| self.cut(path, index, atlas))
+    }
+
+    fn cut(&self, path: &Path, index: usize, atlas: &Atlas) -> Option<Path> {
         let (map, clearance) = (&atlas.map, &self.profile().clearance);
         let (layout, caster) = (map.layout(), map.caster(clearance));
         let (ray, radius) = (

@@ -14,6 +14,11 @@ use crate::search::Atlas;
 /// sooner, each by a different share, which spreads a crowd's ticks over the frames.
 const UNSPREAD: u32 = 16;
 
+/// Fewer chases than this all look at their targets in every round. For each so many, a chase waits a round
+/// for every `STEPS_A_ROUND` of its path, as a move of the target matters less from far away.
+const FEW_CHASES: u32 = 256;
+const STEPS_A_ROUND: u32 = 16;
+
 /// Why a request is in the queue. Each cause takes in those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {
@@ -30,6 +35,7 @@ pub enum Cause {
 /// What the queue is told of a request in each round.
 pub struct Report {
     pub period: Duration,
+    pub is_chase: bool,
     pub is_watching: bool,
     pub has_path: bool,
     /// Whether it, or the shape that gives its radius, has been changed, or one of its ends has vanished.
@@ -47,6 +53,8 @@ pub struct Ticket {
     waiting_since: Option<u64>,
     /// The time, in seconds, of the last tick of its timer.
     ticked_at: Option<f64>,
+    /// The rounds since it last left the queue.
+    rounds_unseen: u32,
 }
 
 /// What is asked of a record in every frame. It is kept beside the record, which is seldom in the cache.
@@ -55,6 +63,7 @@ pub struct Gist {
     pub clearance: Clearance,
     pub goal: Vec2,
     pub falls_short: bool,
+    pub segments: u32,
     /// Whether the goal is a point, and no way round standers was sought.
     pub is_plain: bool,
 }
@@ -76,6 +85,10 @@ impl Ticket {
                 .answer
                 .as_ref()
                 .is_ok_and(|path| path.shortfall.is_some()),
+            segments: record
+                .answer
+                .as_ref()
+                .map_or(0, |path| path.points.len() as u32),
             is_plain: record.goal.zone.is_none() && record.question.detours.is_empty(),
         });
         self.record = record;
@@ -108,7 +121,7 @@ impl Ticket {
     }
 
     pub fn leave_queue(&mut self) {
-        (self.waiting_since, self.cause) = (None, None);
+        (self.waiting_since, self.cause, self.rounds_unseen) = (None, None, 0);
     }
 
     /// Whether solving could give anything better than the last answer.
@@ -124,6 +137,8 @@ pub struct Queue<K> {
     seconds: f64,
     round: u64,
     newcomers: u32,
+    /// How many chases there were in the last round, and have been in this.
+    chases: [u32; 2],
     waiting: Vec<(u64, K)>,
 }
 
@@ -133,6 +148,7 @@ impl<K> Default for Queue<K> {
             seconds: 0.,
             round: 0,
             newcomers: 0,
+            chases: [0; 2],
             waiting: Vec::new(),
         }
     }
@@ -143,7 +159,7 @@ impl<K: Copy + Ord> Queue<K> {
     pub fn begin_round(&mut self, delta: Duration) {
         self.seconds += delta.as_secs_f64();
         self.round += 1;
-        self.newcomers = 0;
+        (self.newcomers, self.chases) = (0, [self.chases[1], 0]);
         self.waiting.clear();
     }
 
@@ -163,11 +179,17 @@ impl<K: Copy + Ord> Queue<K> {
             // Keeping the phase keeps the ticks spread after a long frame.
             *ticked_at = self.seconds - if period > 0. { elapsed % period } else { 0. };
         }
+        self.chases[1] += u32::from(report.is_chase);
+        let steps = ticket.gist.map_or(0, |it| it.segments);
+        ticket.rounds_unseen = ticket.rounds_unseen.saturating_add(1);
+        let looks = report.is_chase
+            && ticket.rounds_unseen
+                >= (self.chases[0] / FEW_CHASES).saturating_mul(steps) / STEPS_A_ROUND;
         if !report.has_path {
             ticket.raise(Cause::Needed);
         } else if ticks || report.has_changed {
             ticket.raise(Cause::Due);
-        } else if report.is_watching {
+        } else if report.is_watching || looks {
             ticket.raise(Cause::Watching);
         }
         if ticket.cause.is_some() {

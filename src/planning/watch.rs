@@ -62,13 +62,13 @@ impl<T: Copy + Ord> Watchlist<T> {
         self.owners.insert(owner)
     }
 
-    /// Watches for changes within `reach` of a path's segments. Many threads can do this at once.
-    pub fn trace(&self, path: WatchKey, segments: impl Iterator<Item = Ray>, reach: f64) {
+    /// Watches for changes within `reach` of a path's segments, which come with their numbers. Many threads can do this at once.
+    pub fn trace(&self, path: WatchKey, segments: impl Iterator<Item = (Ray, u32)>, reach: f64) {
         let too_small = SIDES[..2]
             .iter()
             .filter(|&&side| f64::from(side) < 4. * reach);
         let tier = &self.tiers[too_small.count()];
-        for (ray, number) in segments.zip(0..) {
+        for (ray, number) in segments {
             // Outside the grid, `f32` may be too coarse to say where a segment is.
             let slop = ray.length * f64::from(f32::EPSILON);
             let segment = Segment {

@@ -34,7 +34,7 @@ pub struct PathfindingSettings {
     /// Default one second. Zero means every frame.
     pub repath_interval: Duration,
     /// The work after which the remaining requests wait for the next frame. A step is a cell queued
-    /// by a search, or a cast: about 0.1 µs on one thread of a desktop machine. Default 100,000.
+    /// by a search, or a cast: about 0.1 µs on one thread of a desktop machine. Default 40,000.
     pub steps_per_frame: u64,
 }
 
@@ -42,7 +42,7 @@ impl Default for PathfindingSettings {
     fn default() -> Self {
         Self {
             repath_interval: Duration::from_secs(1),
-            steps_per_frame: 100_000,
+            steps_per_frame: 40_000,
         }
     }
 }

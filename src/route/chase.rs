@@ -62,6 +62,7 @@ impl Planner<'_> {
             Some(goal) if self.layer.is_open(goal) => Some(PartialReason::SealedOff),
             Some(_) => Some(PartialReason::GoalBlocked),
         };
+        self.spend(cells.len() as u64 / 4, 0);
         let lead_in = points.len();
         points.extend(cells.iter().copied().map(center));
         let route = Route {

@@ -72,9 +72,9 @@ impl<'a> Planner<'a> {
         let path = loop {
             let is_resumed = paused.is_some();
             let resumed = paused.take().map(|it| it.1);
-            let (outcome, steps) = self
-                .graph()
-                .search(start, goals, searches.allowance, resumed);
+            let (outcome, steps) =
+                self.guided_graph(start, goals)
+                    .search(start, goals, searches.allowance, resumed);
             searches.allowance = searches.allowance.saturating_sub(steps);
             self.spend(steps, (!is_resumed).into());
             match outcome {
@@ -94,7 +94,9 @@ impl<'a> Planner<'a> {
     }
 
     fn search_at_once(&self, start: IVec2, goals: &Goals) -> Option<CellPath> {
-        let (outcome, steps) = self.graph().search(start, goals, u64::MAX, None);
+        let (outcome, steps) = self
+            .guided_graph(start, goals)
+            .search(start, goals, u64::MAX, None);
         self.spend(steps, 1);
         match outcome {
             Progress::Done(path) => path,

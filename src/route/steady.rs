@@ -59,13 +59,19 @@ impl Planner<'_> {
         if was_complete && earlier.same_goal && !self.sees_goal(old_end, goal) {
             return self.plan(from, goal);
         }
-        let is_unchanged = earlier.same_goal && !earlier.is_cut && off <= ON_ROUTE;
+        let is_clear = !earlier.is_cut && off <= ON_ROUTE;
+        let is_unchanged = earlier.same_goal && is_clear;
         if is_unchanged && !earlier.may_improve {
             return self.carry_over(&earlier.route, rest);
         }
         let mut updated = match (was_complete, self.smooth) {
             (true, true) if earlier.same_goal => self.update(&rest, old_end, goal, is_unchanged),
-            (true, true) => self.update(&rest, self.target(old_end, goal), goal, false),
+            (true, true) => self.update(
+                &rest,
+                self.target(old_end, goal),
+                goal,
+                is_clear && !self.caster.has_moving_parts(),
+            ),
             (true, false) if is_unchanged => Some(self.carry_over(&earlier.route, rest.clone())),
             _ => None,
         };

@@ -7,13 +7,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use super::Guide;
+use super::sketch::sketch;
 use super::table::{Survey, Table};
 use crate::map::{CachedLayer, LayerKey, Map, Profile, Weights};
 
 /// The slices of building that are done in a frame, which take about a millisecond, and those of
 /// repair that are done on the spot, as edits are made.
 const SLICES_PER_FRAME: u64 = 40;
-const SLICES_FOR_EDITS: u64 = 16;
+const SLICES_FOR_EDITS: u64 = 40;
+const STEPS_PER_SLICE: u64 = 300;
 /// The most tables that have hubs, and the most that are for agents' own costs.
 const MOST_WITH_HUBS: usize = 8;
 const MOST_OWN_COSTS: usize = 8;
@@ -35,10 +37,13 @@ struct Shelf {
 
 pub struct Atlas {
     pub map: Map,
+    /// What the tables have taken of this frame, in the steps that searches count.
+    pub busy_steps: u64,
     shelves: Vec<Shelf>,
     /// The tables for own costs that queries have missed since the last frame.
     missed: Mutex<Vec<TableKey>>,
     frame: u64,
+    has_frames: bool,
     spare_slices: u64,
 }
 
@@ -80,6 +85,8 @@ impl Atlas {
             shelves: Vec::new(),
             missed: Mutex::default(),
             frame: 0,
+            has_frames: false,
+            busy_steps: 0,
             spare_slices: 0,
         }
     }
@@ -101,6 +108,7 @@ impl Atlas {
             (self.shelves.iter()).find(|it| it.key.0 == key && it.key.1.as_deref() == costs)
         };
         let guide = |shelf: &'a Shelf| {
+            shelf.table.note_use();
             let guide = shelf.table.guide(layer.version)?;
             Some((
                 guide,
@@ -118,6 +126,21 @@ impl Atlas {
             guide(shelf.filter(|it| !it.is_outpriced(layer))?)
         });
         by_cost.or_else(|| guide(shelf(None)?))
+    }
+
+    /// With no frames in which to build tables, a layer that is new gets a rough guide on the spot, which takes
+    /// a few times as long as the layer did. It does not get another once ground has been freed.
+    pub fn sketch<'a>(&self, layer: &'a CachedLayer) -> Option<&'a Guide> {
+        if self.has_frames || layer.version.freed != layer.born {
+            return None;
+        }
+        let sketch =
+            || Box::new(sketch(self.map.resting_cells(&layer.cells), &layer.cells)) as Box<_>;
+        layer
+            .sketch
+            .get_or_init(sketch)
+            .downcast_ref::<Option<Guide>>()?
+            .as_ref()
     }
 
     /// Counts as a use of all that an agent needs, and builds its cells if there are none.
@@ -138,8 +161,17 @@ impl Atlas {
     /// Brings the tables of one kind of agent, and of all in use, up to date.
     pub fn build_tables(&mut self, profile: &Profile) {
         self.frame += 1;
+        self.map.layer(&profile.clearance);
         self.stock();
-        self.expect(profile);
+        let key = self.map.layer_key(&profile.clearance);
+        if let Some(weights) = self.map.weights(profile)
+            && self
+                .shelves
+                .iter()
+                .all(|it| it.key.0 != key || it.key.1.as_deref() != Some(weights.overrides))
+        {
+            self.miss((key, Some(weights.overrides.into())));
+        }
         let is_wanted = !self.missed.get_mut().is_ok_and(|it| it.is_empty());
         let own_costs = || (0..self.shelves.len()).filter(|&it| self.shelves[it].has_own_costs());
         if is_wanted && own_costs().count() == MOST_OWN_COSTS {
@@ -158,8 +190,10 @@ impl Atlas {
     /// Applies a frame's edits, and does its share of the building.
     pub fn end_frame(&mut self) {
         self.map.end_frame();
+        self.has_frames = true;
         self.frame += 1;
-        self.build(SLICES_PER_FRAME, false);
+        self.busy_steps =
+            (SLICES_PER_FRAME - self.build(SLICES_PER_FRAME, false)) * STEPS_PER_SLICE;
     }
 
     /// Sees that there is a shelf for each table that is wanted, and no other.
@@ -193,7 +227,7 @@ impl Atlas {
         }
     }
 
-    /// Returns the slices that are left.
+    /// This and `build` return the slices that are left.
     fn mend(&mut self, mut slices: u64) -> u64 {
         for shelf in &mut self.shelves {
             let Some(layer) = self.map.settled_layer(shelf.key.0) else {
@@ -209,7 +243,7 @@ impl Atlas {
         slices
     }
 
-    fn build(&mut self, slices: u64, is_urgent: bool) {
+    fn build(&mut self, slices: u64, is_urgent: bool) -> u64 {
         self.stock();
         self.spare_slices = SLICES_FOR_EDITS;
         let mut slices = self.mend(slices);
@@ -227,15 +261,17 @@ impl Atlas {
             // With terrain, a table by length only stands in while one by cost is built.
             let is_stand_in = key.1.is_none() && self.map.terrain().is_some();
             let (version, survey) = (layer.version, || survey(&self.map, layer, key));
-            if is_urgent {
-                table.cancel_if_behind(version);
-            }
-            if (table.is_due(version) || is_urgent) && slices > 0 {
-                table.renew(version, survey);
+            let is_due = match is_urgent {
+                true => table.is_worth_waiting_for(version),
+                false => table.is_due(version) && slices > 0,
+            };
+            if is_due {
+                table.renew(version, &mut slices, survey);
             }
             with_hubs += usize::from(!is_stand_in);
             table.advance(&mut slices, !is_stand_in && with_hubs <= MOST_WITH_HUBS);
             table.mend(version, &mut slices, survey);
+
             let revision = self.map.changes.revision;
             if table.take_news() || compared.0 != revision {
                 let guide = table.guide(version).filter(|_| table.has_hubs());
@@ -245,5 +281,6 @@ impl Atlas {
                 );
             }
         }
+        slices
     }
 }

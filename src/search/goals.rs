@@ -10,6 +10,9 @@ const FEW: usize = 8;
 /// Up to this many are each aimed at, and more as one shape.
 const SEVERAL: usize = 32;
 
+/// A search to goals that are this many cells away is worth preparing for.
+const FAR_OFF: u64 = 128;
+
 pub struct Goals {
     /// The cells in row order, and with x and y swapped in column order.
     sorted: [SmallVec<[IVec2; 2]>; 2],
@@ -55,6 +58,10 @@ impl Goals {
 
     pub fn are_few(&self) -> bool {
         self.cells().len() <= FEW
+    }
+
+    pub fn are_far_from(&self, cell: IVec2) -> bool {
+        self.distance(cell) >= FAR_OFF * STRAIGHT
     }
 
     pub fn cells(&self) -> &[IVec2] {

@@ -10,10 +10,14 @@ use petgraph::unionfind::UnionFind;
 
 use super::corner_graph::{CornerGraph, FAR};
 
-use super::pace::Pace;
+use super::pace::{Pace, SLICE};
+use super::subgoals::Subgoals;
+use super::sweep::sweep;
+use super::{Neighbors, Plain, STRAIGHT};
 
 /// Landmarks in each connected region.
 const COUNT: usize = 16;
+const SKETCHED: usize = 4;
 
 /// A corner's distance to each landmark, in marks and rounded down. The greatest stands for any more.
 #[derive(Clone, Copy)]
@@ -79,17 +83,42 @@ impl Landmarks {
         for landmark in 0..COUNT {
             let distances = distances(graph, &regions, &remoteness, pace).await;
             if landmark == 0 {
-                mark += distances.iter().fold(0, |a, &b| b.max(a)) / 60_000;
+                mark = mark_for(&distances);
             }
-            for (corner, &distance) in distances.iter().enumerate() {
-                rows[corner].0[landmark] = u16::try_from(distance / mark).unwrap_or(u16::MAX);
-                if landmark == 0 || distance < remoteness[corner] {
-                    remoteness[corner] = distance;
-                }
-                pace.work(1).await;
+            for first in (0..count).step_by(SLICE as usize) {
+                let part = first..count.min(first + SLICE as usize);
+                let (rows, nearest) = (&mut rows[part.clone()], &mut remoteness[part.clone()]);
+                fill(rows, nearest, &distances[part], landmark, mark);
+                pace.work(rows.len() as u32).await;
             }
         }
         Self { rows, mark }
+    }
+
+    /// Only a few, for the region of one corner of plain ground, and all at once. That needs no edges.
+    pub fn sketch(corners: &Subgoals, mut landmark: usize) -> Option<Self> {
+        let (count, mut mark) = (corners.count(), 1);
+        let (mut rows, mut remoteness) = (vec![Row([0; COUNT]); count], vec![u32::MAX; count]);
+        for lane in 0..SKETCHED {
+            let field = sweep(
+                corners.open(),
+                Plain,
+                Neighbors::Eight,
+                &[corners.cell(landmark)],
+            )?;
+            let distance = |corner: usize| {
+                field
+                    .cost(corners.cell(corner))
+                    .map_or(0, |it| (it * STRAIGHT as f32) as u32)
+            };
+            let distances = Vec::from_iter((0..count).map(distance));
+            if lane == 0 {
+                mark = mark_for(&distances) * 2;
+            }
+            fill(&mut rows, &mut remoteness, &distances, lane, mark);
+            landmark = (0..count).max_by_key(|&corner| remoteness[corner])?;
+        }
+        Some(Self { rows, mark })
     }
 
     pub fn bearing(&self) -> LandmarkBearing<'_> {
@@ -98,6 +127,23 @@ impl Landmarks {
             low: Row([u16::MAX; COUNT]),
             high: Row([0; COUNT]),
         }
+    }
+}
+
+/// A mark in which some distances, and others like them, can be counted.
+fn mark_for(distances: &[u32]) -> u32 {
+    1 + distances.iter().fold(0, |a, &b| b.max(a)) / 60_000
+}
+
+/// Puts the distances from one more landmark in some rows, and in their distances to the nearest.
+fn fill(rows: &mut [Row], remoteness: &mut [u32], distances: &[u32], lane: usize, mark: u32) {
+    for ((row, nearest), &distance) in rows.iter_mut().zip(remoteness).zip(distances) {
+        row.0[lane] = u16::try_from(distance / mark).unwrap_or(u16::MAX);
+        *nearest = if lane == 0 {
+            distance
+        } else {
+            distance.min(*nearest)
+        };
     }
 }
 

@@ -1,12 +1,14 @@
 //! The life of one guide: it is built, repaired as ground is freed, and replaced when it has fallen behind.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use bevy::math::IVec2;
 
 use super::corner_graph::{CornerGraph, Measure};
 use super::guide::{Distances, Guide};
 use super::hubs::Hubs;
 use super::landmarks::Landmarks;
-use super::pace::{Pace, Paced};
+use super::pace::{Pace, Paced, SLICE};
 use super::subgoals::Subgoals;
 use crate::geometry::bits::{Bits, ones};
 use crate::map::{PriceList, Version};
@@ -14,12 +16,16 @@ use crate::map::{PriceList, Version};
 /// The frames without a change that building waits for, and the frames after which it waits no longer.
 const QUIET_FRAMES: u64 = 4;
 const PATIENCE: u64 = 30;
-/// A guide that still serves is kept for this many times the frames that it took to build.
-const LIFE: u64 = 4;
+/// A guide that still serves is kept for so many frames, and this many times those that it took to build.
+const LIFE: (u64, u64) = (300, 6);
+/// Hubs pay once there has been a search for each so many corners.
+const CORNERS_A_USE: usize = 8;
 /// With more freed cells than this, building afresh is quicker than repair.
 const MOST_FREED: usize = 4096;
 /// The most that a table may take for each cell, on plain ground and with terrain, up to a limit.
 const BYTES_A_CELL: [usize; 2] = [12, 48];
+/// With longer labels than this on average, on plain ground and with terrain, landmarks are about as fast.
+const LONGEST_LABELS: [usize; 2] = [60, 120];
 const BYTES: (usize, usize) = (16 << 20, 64 << 20);
 
 /// The resting map as one kind of agent finds it.
@@ -50,6 +56,11 @@ pub struct Table {
     /// The corners of the last map whose hubs did not fit.
     too_dense: Option<usize>,
     has_news: bool,
+
+    /// The searches since it was last waited for, those before that since the last build, and the last guide's corners.
+    uses: AtomicUsize,
+    earned: usize,
+    corners: usize,
 }
 
 impl Table {
@@ -70,6 +81,7 @@ impl Table {
     }
 
     fn adopt(&mut self, dated: u64, guide: Option<Guide>) {
+        self.corners = guide.as_ref().map_or(self.corners, |it| it.corners.count());
         (self.guide, self.repair, self.has_news) = (Some(dated).zip(guide), None, true);
     }
 
@@ -88,7 +100,8 @@ impl Table {
             Some(_) => self.took += 1,
             None => self.age += 1,
         }
-        let has_lived = !(self.repair.is_some() || self.has_hubs()) || self.age >= LIFE * self.took;
+        let has_lived =
+            !(self.repair.is_some() || self.has_hubs()) || self.age >= LIFE.0 + LIFE.1 * self.took;
         self.started.is_none() || has_lived && (self.seen.1 >= QUIET_FRAMES || self.age >= PATIENCE)
     }
 
@@ -109,17 +122,18 @@ impl Table {
     }
 
     /// Starts a build, unless one is under way or the guide already has the map as it is.
-    pub fn renew(&mut self, version: Version, survey: impl Fn() -> Survey) {
+    pub fn renew(&mut self, version: Version, slices: &mut u64, survey: impl Fn() -> Survey) {
         if self.build.is_some() || self.started == Some(version.changed) {
             return;
         }
         let survey = survey();
+        *slices = slices.saturating_sub(survey.open.words.len() as u64 / u64::from(SLICE));
         self.started = Some(version.changed);
         if !self
             .guide(version)
             .is_some_and(|it| *it.corners.open() == survey.open)
         {
-            (self.took, self.age) = (0, 0);
+            (self.took, self.age, self.earned) = (0, 0, 0);
             self.build = Some((
                 version.changed,
                 Build::Landmarks(Paced::new(landmarks(survey))),
@@ -163,9 +177,22 @@ impl Table {
         }
     }
 
-    /// Gives up a build for a map that has changed since.
-    pub fn cancel_if_behind(&mut self, version: Version) {
+    /// Counts a search, as far as that matters.
+    pub fn note_use(&self) {
+        if self.uses.load(Relaxed) < self.corners / CORNERS_A_USE {
+            self.uses.fetch_add(1, Relaxed);
+        }
+    }
+
+    /// Drops a build that is behind, and returns whether another would pay. A game that changes its map between
+    /// a few searches must not wait for hubs each time.
+    pub fn is_worth_waiting_for(&mut self, version: Version) -> bool {
         self.build.take_if(|it| it.0 < version.changed);
+        let uses = std::mem::take(self.uses.get_mut());
+        self.earned += uses;
+        let is_asked_again =
+            std::mem::replace(&mut self.seen.0, version.changed) == version.changed;
+        is_asked_again || uses == 0 || self.earned >= self.corners / CORNERS_A_USE
     }
 }
 
@@ -186,7 +213,8 @@ async fn landmarks(Survey { open, prices }: Survey) -> Option<(CornerGraph, Land
 
 async fn hubs(mut graph: CornerGraph) -> Option<Guide> {
     let bytes = allowance(graph.corners.open(), graph.prices.is_some());
-    let hubs = Hubs::build(&mut graph, bytes, &mut Pace::default()).await?;
+    let posts = (graph.corners.count() + 256) * LONGEST_LABELS[usize::from(graph.prices.is_some())];
+    let hubs = Hubs::build(&mut graph, posts, bytes, &mut Pace::default()).await?;
     Some(Guide::of_hubs(graph, hubs))
 }
 

@@ -97,6 +97,20 @@ impl TerrainMap {
         self.patches[self.patch_index(patch)].rough == 0
     }
 
+    /// Visits some cells, with their marks, in rectangles that each have one terrain.
+    pub fn each_alike(&self, cells: IRect, mut visit: impl FnMut(IRect, u8)) {
+        let (min, max) = (cells.min / PATCH, (cells.max + PATCH - 1) / PATCH);
+        for patch in each_in(IRect { min, max }) {
+            let part = IRect::from_corners(patch * PATCH, (patch + 1) * PATCH).intersect(cells);
+            match self.is_even(patch) {
+                true => visit(part, self.mark(part.min)),
+                false => {
+                    each_in(part).for_each(|min| visit(IRect { min, max: min + 1 }, self.mark(min)))
+                }
+            }
+        }
+    }
+
     pub fn summary(&self) -> Summary {
         self.whole().0
     }

@@ -25,8 +25,10 @@ impl NavGrid {
     /// Makes a cell a wall tile, or takes the wall away. Other obstacles over the cell are not affected.
     pub fn set_wall(&mut self, cell: IVec2, is_wall: bool) -> Result<(), GridError> {
         self.check(cell)?;
-        self.atlas.map.set_wall(cell, is_wall);
-        self.atlas.commit();
+        if self.is_wall(cell) != is_wall {
+            self.atlas.map.toggle_wall(cell);
+            self.atlas.commit();
+        }
         Ok(())
     }
 
@@ -111,12 +113,13 @@ impl NavGrid {
         was_there
     }
 
-    /// Builds now the tables that make searches for this kind of agent a few times faster, and renews those
+    /// Builds now the tables that make searches for this kind of agent many times faster, and renews those
     /// of other kinds in use. Path costs are the same without them.
     ///
     /// The plugin does this by itself, a little in each frame. Call it on a grid that has no app, once
-    /// the level is in place and again after removing walls. Obstacles that have been moved are left
-    /// out of the tables, so they can go on moving for free.
+    /// the level is in place and again after removing walls. It mends the tables after small changes. It builds
+    /// them afresh only once the last have had enough use to pay for that, or if it is called twice over.
+    /// Obstacles that have been moved are left out of the tables, so they can go on moving for free.
     pub fn precompute(&mut self, options: impl Into<PathOptions>) {
         if let Ok(profile) = options.into().profile(self) {
             self.atlas.build_tables(&profile);

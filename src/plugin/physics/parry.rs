@@ -73,16 +73,16 @@ fn trace(shape: &dyn Shape, parts: &mut Parts) -> Result<(), ObstacleError> {
         TypedShape::RoundConvexPolygon(round) => {
             add(round.inner_shape.points(), round.border_radius)
         }
-        TypedShape::Polyline(line) => line.segments().try_for_each(|s| add(&[s.a, s.b], 0.)),
-        TypedShape::HeightField(field) => field.segments().try_for_each(|s| add(&[s.a, s.b], 0.)),
+        TypedShape::Polyline(line) => parts.segments(line.segments().map(|s| [s.a, s.b])),
+        TypedShape::HeightField(field) => parts.segments(field.segments().map(|s| [s.a, s.b])),
         TypedShape::TriMesh(mesh) => mesh.triangles().try_for_each(|t| add(t.vertices(), 0.)),
         TypedShape::Voxels(voxels) => {
             // Listing voxels goes through their bounds, which a mirroring scale turns inside out.
             let mirror = voxels.voxel_size().signum();
             let upright = voxels.clone().scaled(mirror);
-            let square = rectangle(upright.voxel_size() / 2.);
-            let mut filled = upright.voxels().filter(|voxel| !voxel.state.is_empty());
-            filled.try_for_each(|voxel| add(&square.map(|c| (voxel.center + c) * mirror), 0.))
+            let filled = upright.voxels().filter(|voxel| !voxel.state.is_empty());
+            let squares = filled.map(|it| (it.grid_coords.to_array().into(), it.center * mirror));
+            parts.squares(upright.voxel_size() / 2., squares)
         }
         TypedShape::HalfSpace(half) => parts.half_plane(half.normal),
         TypedShape::Compound(compound) => compound.shapes().iter().try_for_each(|(pose, part)| {

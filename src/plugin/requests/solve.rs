@@ -2,11 +2,11 @@
 
 use std::cell::RefCell;
 
-use bevy::ecs::system::NonSendMarker;
+use bevy::ecs::system::{NonSendMarker, SystemParam};
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
-use super::agents::Order;
+use super::agents::{Order, OrdersItem};
 use super::cuts::Watched;
 use super::{Agents, Asker, Chase, Orders, PathTarget, PathfindingSettings};
 use crate::planning::{Budget, Question, Queue, Record, Report, WatchKey};
@@ -15,7 +15,7 @@ use crate::plugin::grids::{
     Host, NavGrid, NavPath, PathError, PathStatus, PathfindingStats, Token,
 };
 use crate::plugin::parallel::first_in_parallel;
-use crate::route::Searches;
+use crate::route::{Effort, Searches};
 
 type Askers<'w, 's> = Query<'w, 's, (Orders, &'static mut Asker, &'static mut NavPath)>;
 
@@ -56,7 +56,8 @@ pub fn queue_requests(
         };
         let report = Report {
             period: (order.request.repath_interval).unwrap_or(settings.repath_interval),
-            is_watching: order.is_chase || asker.ticket.may_have_opened(grid.map()),
+            is_chase: order.is_chase,
+            is_watching: asker.ticket.may_have_opened(grid.map()),
             has_path: !matches!(path.status, PathStatus::Pending),
             has_changed: orders.is_changed() && !asker.has_answered(&order)
                 || order.request.radius.is_none() && agents.is_resized(entity)
@@ -67,64 +68,146 @@ pub fn queue_requests(
     }
 }
 
+/// A request that is to be solved, with the key that its new path will be watched by.
+struct Job {
+    entity: Entity,
+    question: Question,
+    key: WatchKey,
+}
+
+/// An answer, or the searches that have yet to give one.
+type Attempt = (Result<(NavPath, Box<Record>), Searches>, Effort);
+
+#[derive(SystemParam)]
+pub struct Desk<'w, 's> {
+    grid: Res<'w, NavGrid>,
+    agents: Agents<'w, 's>,
+    askers: Askers<'w, 's>,
+    watched: ResMut<'w, Watched>,
+}
+
 pub fn solve_requests(
     solver: ResMut<Solver>,
-    (grid, host): (Res<NavGrid>, Res<Host>),
+    host: Res<Host>,
     settings: Res<PathfindingSettings>,
-    agents: Agents,
-    mut askers: Askers,
-    mut watched: ResMut<Watched>,
+    mut desk: Desk,
     mut stats: ResMut<PathfindingStats>,
     _: NonSendMarker,
 ) {
-    let (
-        began,
-        Solver {
-            queue,
-            budget,
-            unfinished,
-        },
-    ) = (Instant::now(), solver.into_inner());
+    let began = Instant::now();
+    let Solver {
+        queue,
+        budget,
+        unfinished,
+    } = solver.into_inner();
     let mut waiting = queue.in_order().map(|(_, entity)| entity);
-    let mut resumed = unfinished.take().filter(|it| it.grid == grid.binding.token);
-    let mut put_off = Vec::new();
-    budget.begin_frame(settings.steps_per_frame);
-    while host.holds(&grid) && budget.has_room(0) && waiting.len() > 0 && put_off.is_empty() {
+    let mut resumed = unfinished
+        .take()
+        .filter(|it| it.grid == desk.grid.binding.token);
+    // Those that wait for their cells, and those that the budget has run out on.
+    let (mut passed_over, mut put_off) = (Vec::new(), Vec::new());
+    budget.begin_frame(settings.steps_per_frame, desk.grid.atlas.busy_steps);
+    while host.holds(&desk.grid) && budget.has_room(0) && waiting.len() > 0 && put_off.is_empty() {
+        let (batch, searches) = desk.gather(&mut waiting, &mut resumed, budget, &mut passed_over);
+        let mut attempts = desk.attempt_all(&batch, searches, budget).into_iter();
+        for job in batch {
+            let (entity, attempt) = (job.entity, attempts.next());
+            let outcome = attempt.map(|(outcome, effort)| {
+                budget.charge(effort, outcome.is_ok());
+                outcome
+            });
+            if !desk.take_in(job, outcome, unfinished) {
+                put_off.push(entity);
+            }
+        }
+    }
+
+    (stats.searches, stats.steps) = (budget.spent.searches, budget.spent.steps);
+    let left = passed_over.into_iter().chain(put_off).chain(waiting);
+    (stats.solves, stats.queued) = (
+        budget.solves,
+        left.map(|entity| u32::from(desk.keep_waiting(entity)))
+            .sum(),
+    );
+    stats.solve_time = if stats.steps > 0 {
+        began.elapsed()
+    } else {
+        default()
+    };
+}
+
+impl Desk<'_, '_> {
+    /// The next batch. A request that goes on from the last frame is one by itself, and comes with its searches.
+    fn gather(
+        &mut self,
+        waiting: &mut impl Iterator<Item = Entity>,
+        resumed: &mut Option<Unfinished>,
+        budget: &mut Budget,
+        passed_over: &mut Vec<Entity>,
+    ) -> (Vec<Job>, Option<Searches>) {
         let (mut batch, mut searches) = (Vec::new(), None);
-        // One that goes on from the last frame is a batch by itself.
         while budget.has_room(batch.len())
             && searches.is_none()
             && let Some(entity) = waiting.next()
         {
             let is_as_before = |it: &mut Unfinished| {
-                let order = askers.get(entity).ok();
+                let is_same =
+                    |(orders, ..): (OrdersItem, _, _)| orders.order().as_ref() == Some(&it.order);
                 it.entity == entity
                     && batch.is_empty()
-                    && order.is_some_and(|(orders, ..)| orders.order().as_ref() == Some(&it.order))
+                    && self.askers.get(entity).is_ok_and(is_same)
             };
-            let question = match resumed.take_if(is_as_before) {
-                Some(old) => {
-                    searches = Some(old.searches);
-                    Some(old.question)
-                }
-                None => take_turn(entity, &mut askers, &agents, &grid),
+            let (old, old_searches) = resumed
+                .take_if(is_as_before)
+                .map(|it| (it.question, it.searches))
+                .unzip();
+            let Some(question) =
+                old.or_else(|| take_turn(entity, &mut self.askers, &self.agents, &self.grid))
+            else {
+                continue;
             };
-            if let Some(question) = question {
-                for profile in question.detours.iter().chain([&question.profile]) {
-                    budget.admit(&grid.atlas, profile);
-                }
-                batch.push((entity, question, watched.add(entity)));
+            if [&question.profile]
+                .into_iter()
+                .chain(&question.detours)
+                .all(|it| budget.admit(&self.grid.atlas, it))
+            {
+                let key = self.watched.add(entity);
+                batch.push(Job {
+                    entity,
+                    question,
+                    key,
+                });
+                searches = old_searches;
+            } else {
+                passed_over.push(entity);
             }
         }
-        let solve = |(entity, question, key): &(Entity, Question, WatchKey),
-                     searches: Option<Searches>| {
-            let earlier = askers.get(*entity).ok().and_then(|it| it.1.record());
+        (batch, searches)
+    }
+
+    /// Attempts the first of a batch, as far as the budget goes.
+    fn attempt_all(
+        &self,
+        batch: &[Job],
+        searches: Option<Searches>,
+        budget: &Budget,
+    ) -> Vec<Attempt> {
+        let Self {
+            grid,
+            askers,
+            watched,
+            ..
+        } = self;
+        let attempt = |job: &Job, searches: Option<Searches>| {
+            let allowance = budget.allowance(searches.is_none());
             let mut searches = searches.unwrap_or(Searches::new(grid.map().changes.revision));
-            searches.allow(budget.allowance());
+            searches.allow(allowance);
             let searches = RefCell::new(searches);
-            let (record, effort) = Record::solve(question.clone(), earlier, &grid.atlas, &searches);
+            let earlier = askers.get(job.entity).ok().and_then(|it| it.1.record());
+            let (record, effort) =
+                Record::solve(job.question.clone(), earlier, &grid.atlas, &searches);
             let answer = record.map(|record| {
-                record.watch(&watched, *key, grid.layout());
+                record.watch(watched, job.key, grid.layout());
                 let answer = record.answer.clone().map_err(PathError::of_no_way);
                 (
                     answer.map_or_else(NavPath::failed, NavPath::solved),
@@ -136,30 +219,38 @@ pub fn solve_requests(
                 effort.steps,
             )
         };
-        let answers = match searches {
-            Some(searches) => vec![solve(&batch[0], Some(searches)).0],
-            None => first_in_parallel(&batch, budget.share(), |job| solve(job, None)),
-        };
-        let mut answers = answers.into_iter();
-        for (entity, question, key) in batch {
-            let Ok((orders, mut asker, mut old)) = askers.get_mut(entity) else {
-                continue;
-            };
-            let answer = answers.next().map(|(answer, effort)| {
-                budget.charge(effort, answer.is_ok());
-                answer
-            });
-            match (answer, orders.order()) {
-                (Some(Ok((path, record))), Some(order)) => {
+        match searches {
+            Some(searches) => vec![attempt(&batch[0], Some(searches)).0],
+            None => first_in_parallel(batch, budget.share(), |job| attempt(job, None)),
+        }
+    }
+
+    /// Returns whether the request has its answer.
+    fn take_in(
+        &mut self,
+        Job {
+            entity,
+            question,
+            key,
+        }: Job,
+        outcome: Option<Result<(NavPath, Box<Record>), Searches>>,
+        unfinished: &mut Option<Unfinished>,
+    ) -> bool {
+        if let Ok((orders, mut asker, mut old)) = self.askers.get_mut(entity)
+            && let Some((outcome, order)) = outcome.zip(orders.order())
+        {
+            match outcome {
+                Ok((path, record)) => {
                     old.set_if_neq(path);
-                    watched.remove(std::mem::replace(&mut asker.ticket.watch, key));
+                    self.watched
+                        .remove(std::mem::replace(&mut asker.ticket.watch, key));
                     asker.ticket.keep(Some(record));
                     asker.close(order);
-                    continue;
+                    return true;
                 }
-                (Some(Err(searches)), Some(order)) => {
-                    let (order, grid) = (order.into_owned(), grid.binding.token);
-                    *unfinished = Some(Unfinished {
+                Err(searches) => {
+                    let (order, grid) = (order.into_owned(), self.grid.binding.token);
+                    unfinished.get_or_insert(Unfinished {
                         entity,
                         order,
                         question,
@@ -167,20 +258,17 @@ pub fn solve_requests(
                         grid,
                     });
                 }
-                _ => {}
             }
-            watched.remove(key);
-            put_off.push(entity);
         }
+        self.watched.remove(key);
+        false
     }
 
-    (stats.solves, stats.queued) = (budget.solves, 0);
-    (stats.searches, stats.steps) = (budget.spent.searches, budget.spent.steps);
-    for entity in put_off.into_iter().chain(waiting) {
-        let Ok((orders, asker, mut path)) = askers.get_mut(entity) else {
-            continue;
+    /// Marks a request as pending if its path is for another order. Returns whether it counts as queued.
+    fn keep_waiting(&mut self, entity: Entity) -> bool {
+        let Ok((orders, asker, mut path)) = self.askers.get_mut(entity) else {
+            return false;
         };
-        stats.queued += u32::from(asker.ticket.is_waiting());
         if !matches!(path.status, PathStatus::Pending)
             && orders
                 .order()
@@ -188,12 +276,8 @@ pub fn solve_requests(
         {
             path.status = PathStatus::Pending;
         }
+        asker.ticket.is_waiting()
     }
-    stats.solve_time = if stats.steps > 0 {
-        began.elapsed()
-    } else {
-        default()
-    };
 }
 
 /// Returns what to solve for a request, or takes it off the queue if the answer is known already.

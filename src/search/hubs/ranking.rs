@@ -18,6 +18,9 @@ const SPENT: usize = 4;
 /// Once trees are this small the order matters little, and one sample ranks all that are left.
 const SMALL_TREE: usize = 48;
 
+/// The signposts a corner that repairs can always add.
+const REPAIR_ROOM: usize = 8;
+
 /// A corner in one tree of the sample. All that is beyond it comes straight after it.
 #[derive(Clone, Copy, Default)]
 struct Branch {
@@ -119,14 +122,19 @@ impl Sample {
 }
 
 impl Hubs {
-    /// Gives up if the labels would take more than `bytes`.
-    pub async fn build(graph: &mut CornerGraph, bytes: usize, pace: &mut Pace) -> Option<Self> {
+    /// Gives up if the labels would take more than so many signposts, or bytes.
+    pub async fn build(
+        graph: &mut CornerGraph,
+        posts: usize,
+        bytes: usize,
+        pace: &mut Pace,
+    ) -> Option<Self> {
         let count = graph.corners.count();
         let rough = graph.prices.as_ref().map(|it| it.rough.clone());
         let mut hubs = Self {
             labels: vec![Box::default(); count],
             ranked: Vec::with_capacity(count),
-            room: bytes / size_of::<Signpost>(),
+            room: posts.min(bytes / size_of::<Signpost>()),
             ramps: Ramps::new(&graph.corners, rough, pace).await,
         };
 
@@ -175,6 +183,7 @@ impl Hubs {
             *label = label.clone();
             pace.work(8).await;
         }
+        hubs.room = hubs.room.max(count * REPAIR_ROOM);
         Some(hubs)
     }
 }

@@ -33,7 +33,7 @@ pub fn orbit(time: Res<Time>, mut obstacles: Query<(&mut Transform, &mut Orbit)>
     }
 }
 
-/// How far along its path an agent of the plain version is.
+/// How far along its path an agent with no `PathFollower` is.
 #[derive(Component, Default)]
 pub struct Walker {
     next: usize,
@@ -78,5 +78,22 @@ pub fn send_on(
 ) {
     if let Ok(mut request) = requests.get_mut(arrived.entity) {
         request.target = PathTarget::Point(places.pick());
+    }
+}
+
+/// Walks agents along their paths, and gives those that arrive a new goal.
+pub fn walk(
+    time: Res<Time>,
+    mut places: ResMut<Places>,
+    mut agents: Query<(&mut Transform, &mut Walker, &mut PathRequest, Ref<NavPath>)>,
+) {
+    for (mut transform, mut walker, mut request, path) in &mut agents {
+        if path.is_changed() {
+            walker.join(path.points(), transform.translation.truncate());
+        }
+        let used_up = walker.step(path.points(), &mut transform, time.delta_secs());
+        if used_up && !matches!(path.status(), PathStatus::Pending) {
+            request.target = PathTarget::Point(places.pick());
+        }
     }
 }

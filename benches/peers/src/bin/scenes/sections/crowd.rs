@@ -6,7 +6,7 @@ use peers::measure::duration;
 use super::{Context, Section};
 use crate::{
     field::{AGENT_RADIUS, Field, Places},
-    motion::{SPEED, send_on},
+    motion::{SPEED, Walker, send_on, walk},
     plain::RapierField,
     stage::{Frames, SECOND, Stage},
 };
@@ -29,10 +29,12 @@ fn run(context: &mut Context) -> Result<()> {
     let mut places = field.places(AGENT_RADIUS)?;
     let pairs = places.pairs(AGENTS);
     let [mut tenth, mut whole] =
-        [&pairs[..AGENTS / 10], &pairs].map(|pairs| crowd(&field, &places, pairs));
-    let [few, many] = Frames::in_turns([&mut tenth, &mut whole], 5);
+        [&pairs[..AGENTS / 10], &pairs].map(|pairs| crowd(&field, &places, pairs, true));
+    let mut bare = crowd(&field, &places, &pairs, false);
+    let [few, many, bare] = Frames::in_turns([&mut tenth, &mut whole, &mut bare], 5);
     few.print("1,000 agents");
     many.print("10,000 agents");
+    bare.print("10,000 that walk as those of the plain version do");
     let complete = whole
         .paths()
         .iter()
@@ -60,6 +62,11 @@ fn run(context: &mut Context) -> Result<()> {
         plain / times.mean(),
         25.,
     );
+    verdicts.at_least(
+        "the same, when both walk in the same way",
+        plain / bare.times().mean(),
+        25.,
+    );
     verdicts.at_most(
         "frame with ten times the agents",
         times.mean() / few.times().mean(),
@@ -72,18 +79,21 @@ fn run(context: &mut Context) -> Result<()> {
 }
 
 /// A crowd that has been walking for four seconds.
-fn crowd(field: &Field, places: &Places, pairs: &[(Vec2, Vec2)]) -> Stage {
+fn crowd(field: &Field, places: &Places, pairs: &[(Vec2, Vec2)], has_followers: bool) -> Stage {
     let mut stage = Stage::settled(field, MOVING_OBSTACLES, AGENT_RADIUS);
     stage
         .0
         .insert_resource(places.clone())
-        .add_observer(send_on);
+        .add_observer(send_on)
+        .add_systems(Update, walk);
     let agents = stage.spawn_agents(pairs);
-    stage.0.world_mut().insert_batch(
-        agents
-            .into_iter()
-            .map(|agent| (agent, PathFollower::new(SPEED))),
-    );
+    for agent in agents {
+        let mut agent = stage.0.world_mut().entity_mut(agent);
+        match has_followers {
+            true => agent.insert(PathFollower::new(SPEED)),
+            false => agent.insert(Walker::default()),
+        };
+    }
     stage.run(4 * SECOND);
     stage
 }

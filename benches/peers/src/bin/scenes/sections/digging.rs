@@ -61,7 +61,7 @@ fn speedup(course: &Course) -> Result<f64> {
     };
     let faces = Vec::from_iter(map.cells().filter(is_face));
     let free = Vec::from_iter(course.region.free_cells());
-    let mut astar = AStar::new(map);
+    let mut edits = Vec::new();
     let (mut ours, mut theirs, mut frames) = (Vec::new(), Vec::new(), Vec::new());
     for (frame, query) in course.timed.iter().enumerate() {
         let mut grid = stage.0.world_mut().resource_mut::<NavGrid>();
@@ -69,7 +69,7 @@ fn speedup(course: &Course) -> Result<f64> {
             for (cells, is_wall) in [(&faces, false), (&free, true)] {
                 let cell = cells[rng.usize(..cells.len())];
                 grid.set_wall(cell, is_wall)?;
-                astar.set_wall(cell, is_wall);
+                edits.push((cell, is_wall));
             }
         }
         // A* would search the whole region for a goal that has been walled off, which is no fair match.
@@ -77,14 +77,17 @@ fn speedup(course: &Course) -> Result<f64> {
         if let Ok(path) = path {
             ours.push(seconds);
             if frame % ASTAR_SHARE == 0 {
-                theirs.push((astar.clone(), *query, f64::from(path.cost())));
+                theirs.push((edits.len(), *query, f64::from(path.cost())));
             }
         }
         frames.push(stage.frame());
     }
     // The peer runs afterwards, so that it does not empty our caches.
-    let mut peer = 0.;
-    for (astar, query, cost) in &theirs {
+    let (mut astar, mut peer) = (AStar::new(map), 0.);
+    for (edited, query, cost) in &theirs {
+        edits[..*edited]
+            .iter()
+            .for_each(|&(cell, is_wall)| astar.set_wall(cell, is_wall));
         let (path, seconds) = timed(|| astar.solve(query.start, query.goal));
         let optimal = path.map_or(-1., |path| check::length(&astar.points(query.start, &path)));
         ensure!(

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::{Context, Section};
 use crate::{
     field::{AGENT_RADIUS, Field, placed},
-    stage::{Frames, Stage},
+    stage::{Frames, SECOND, Stage},
 };
 
 pub const SECTION: Section = Section {
@@ -18,7 +18,7 @@ pub const SECTION: Section = Section {
 
 type Scene = fn() -> Result<Frames>;
 
-const SCENES: [(&str, Scene); 9] = [
+const SCENES: [(&str, Scene); 12] = [
     ("100 walk up to 32 x 32 voxels", || {
         walk_up(voxels(32, None))
     }),
@@ -29,8 +29,11 @@ const SCENES: [(&str, Scene); 9] = [
     ("200 requests over rolling ground", rolling_ground),
     ("1,000 starts deep in wall tiles", deep_starts),
     ("64 sets of rules", many_profiles),
+    ("40 radii", many_radii),
+    ("1,000 chases, and a pebble that moves", chases),
     ("one voxel dug from 100,000", digging),
-    ("a line of 10,000 segments turns", turning),
+    ("a line of 10,000 segments turns", || turning(10_000)),
+    ("a line of 100,000 segments turns", || turning(100_000)),
     ("100,000 colliders outside are despawned", outside),
 ];
 
@@ -83,8 +86,8 @@ fn voxels(side: i32, hole: Option<IVec2>) -> Collider {
     )
 }
 
-fn spiral(segments: u16, radius: f32) -> Collider {
-    let shares = (0..=segments).map(|index| f32::from(index) / f32::from(segments));
+fn spiral(segments: u32, radius: f32) -> Collider {
+    let shares = (0..=segments).map(|index| index as f32 / segments as f32);
     let corners = shares.map(|share| Vec2::from_angle(share * 12.) * radius * (1. + share) / 2.);
     Collider::polyline(corners.collect(), None)
 }
@@ -148,12 +151,38 @@ fn many_profiles() -> Result<Frames> {
         let rules = kinds.fold(TerrainRules::default(), |rules, bit| {
             rules.forbid(Terrain(1 + bit))
         });
+        stage.0.world_mut().spawn((
+            PathRequest::to(goal).with_terrain(rules),
+            placed(start),
+            PathFollower::new(8.),
+        ));
+    }
+    Ok(stage.run(10 * SECOND))
+}
+
+fn many_radii() -> Result<Frames> {
+    let mut stage = Stage::settled(&Field::scattered(2048), 0, AGENT_RADIUS);
+    for (class, (start, goal)) in pairs(40, 10., 2000.).into_iter().enumerate() {
+        let request = PathRequest::to(goal).with_radius(0.4 + 0.5 * class as f32);
         stage
             .0
             .world_mut()
-            .spawn((PathRequest::to(goal).with_terrain(rules), placed(start)));
+            .spawn((request, placed(start), PathFollower::new(8.)));
     }
-    stage.drain()
+    Ok(stage.run(10 * SECOND))
+}
+
+fn chases() -> Result<Frames> {
+    let mut stage = Stage::settled(&Field::scattered(1024), 1, AGENT_RADIUS);
+    let target = stage.0.world_mut().spawn(placed(Vec2::splat(500.))).id();
+    for (start, _) in pairs(1000, 0., 1024.) {
+        let chase = Chase::new(target).with_radius(AGENT_RADIUS);
+        stage
+            .0
+            .world_mut()
+            .spawn((chase, placed(start), PathFollower::new(10.)));
+    }
+    Ok(stage.run(3 * SECOND))
 }
 
 fn digging() -> Result<Frames> {
@@ -167,9 +196,9 @@ fn digging() -> Result<Frames> {
     Ok(stage.run(5))
 }
 
-fn turning() -> Result<Frames> {
+fn turning(segments: u32) -> Result<Frames> {
     let mut stage = open_ground(512);
-    let line = obstacle(&mut stage, spiral(10_000, 200.), Vec2::splat(256.));
+    let line = obstacle(&mut stage, spiral(segments, 200.), Vec2::splat(256.));
     let frames = (0..30_u8).map(|frame| {
         let turned =
             placed(Vec2::splat(256.)).with_rotation(Quat::from_rotation_z(0.01 * f32::from(frame)));
