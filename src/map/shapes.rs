@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use bevy::math::DVec2;
 use slotmap::{SlotMap, new_key_type};
 use smallvec::SmallVec;
 
@@ -142,6 +143,12 @@ impl Map {
                 .placed
                 .parts(layout)
                 .is_ok_and(|parts| parts.is_endless)
+    }
+
+    pub fn is_outside(&self, key: ShapeKey) -> bool {
+        let grid = Aabb::point(self.layout().extent).union(Aabb::point(DVec2::ZERO));
+        self.parts_of(&self.shapes.items[key])
+            .all(|part| !part.bounds().overlaps(grid))
     }
 
     /// Takes the room back from obstacles that have stopped, and lets those long still rest.

@@ -4,7 +4,7 @@ mod roles;
 
 use std::mem::discriminant;
 
-use bevy::ecs::entity::EntityHashSet;
+use bevy::ecs::entity::{Entities, EntityHashSet};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -83,6 +83,31 @@ struct Restructured {
     unread: Vec<Entity>,
     /// Those that have been read out of turn.
     early: Vec<Entity>,
+    /// Despawned entities whose shapes were outside the bounds, when there were too many for one frame.
+    backlog: Vec<Entity>,
+}
+
+/// How many of those are dealt with in a frame.
+const BACKLOG_A_FRAME: usize = 4096;
+
+impl Restructured {
+    fn put_off_outsiders(&mut self, roots: &mut Vec<Entity>, grid: &NavGrid, entities: &Entities) {
+        if roots.len() > BACKLOG_A_FRAME {
+            let can_wait = |entity: &mut Entity| {
+                !entities.contains_spawned(*entity)
+                    && grid
+                        .binding
+                        .entities
+                        .get(entity)
+                        .is_some_and(|it| it.is_outside)
+            };
+            self.backlog.extend(roots.extract_if(.., can_wait));
+        }
+        roots.extend(
+            self.backlog
+                .drain(self.backlog.len().saturating_sub(BACKLOG_A_FRAME)..),
+        );
+    }
 }
 
 #[derive(SystemParam)]
@@ -121,7 +146,7 @@ fn read_shapes<const OUT_OF_TURN: bool>(
     mut grid: ResMut<NavGrid>,
     mut restructured: ResMut<Restructured>,
     mut stats: ResMut<PathfindingStats>,
-    roles: Roles,
+    (roles, alive): (Roles, &Entities),
     edited: Query<Entity, Or<(Changed<CostArea>, Changed<ObstacleKind>)>>,
     children: Query<&Children, Allow<Disabled>>,
     mut commands: Commands,
@@ -132,6 +157,7 @@ fn read_shapes<const OUT_OF_TURN: bool>(
             true => restructured.early.extend(&roots),
             false => roots.append(&mut restructured.early),
         }
+        restructured.put_off_outsiders(&mut roots, grid, alive);
         if grid.binding.phase == Phase::Adopted
             || grid.binding.phase == Phase::Loading && !OUT_OF_TURN
         {
@@ -186,7 +212,9 @@ fn track(
     reading: Option<Reading>,
 ) -> Option<(ObstacleError, &mut Option<ObstacleError>)> {
     let (map, binding) = (&mut grid.atlas.map, &mut grid.binding);
-    let Tracked { key: old, reported } = binding.entities.remove(&entity).unwrap_or_default();
+    let Tracked {
+        key: old, reported, ..
+    } = binding.entities.remove(&entity).unwrap_or_default();
     let at_rest = binding.phase != Phase::Live;
     let outcome = reading.map(|reading| {
         let Reading { placed, role, flaw } = reading;
@@ -204,9 +232,10 @@ fn track(
         map.remove(old);
     }
     let fault = outcome?.map_or_else(Some, |(_, flaw)| flaw);
-    let tracked = binding
-        .entities
-        .entry(entity)
-        .or_insert(Tracked { key, reported });
+    let tracked = binding.entities.entry(entity).or_insert(Tracked {
+        key,
+        reported,
+        is_outside: key.is_some_and(|key| map.is_outside(key)),
+    });
     Some((fault?, &mut tracked.reported))
 }

@@ -69,6 +69,7 @@ impl<'a> Planner<'a> {
         let is_next = searches.found.len() == number;
         searches.found.truncate(number);
         let mut paused = searches.paused.take().filter(|it| it.0 == start && is_next);
+        let was_resumed = paused.is_some();
         let path = loop {
             let is_resumed = paused.is_some();
             let resumed = paused.take().map(|it| it.1);
@@ -90,7 +91,9 @@ impl<'a> Planner<'a> {
         };
         searches.found.push(path.clone());
         searches.asked += 1;
-        Some(path)
+        // Smoothing a long search's path is a frame's work too.
+        searches.is_interrupted = was_resumed;
+        (!was_resumed).then_some(path)
     }
 
     fn search_at_once(&self, start: IVec2, goals: &Goals) -> Option<CellPath> {

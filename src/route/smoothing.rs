@@ -23,6 +23,9 @@ const MAX_CASTS: u32 = 2048;
 /// A replacement that is longer by less than this many cells shows that a bend is already taut.
 const NEARLY: f64 = 0.1;
 
+/// Pricing a stretch of this many cells counts as a cast.
+const CELLS_PER_CAST: f64 = 16.;
+
 #[derive(Clone, Copy)]
 struct Bend {
     at: DVec2,
@@ -176,8 +179,9 @@ impl<'a> Smoother<'a> {
     }
 
     /// Whether the way in `found` costs at most `factor` times the stretch that it would replace.
-    fn is_no_dearer(&self, stretch: &[DVec2], factor: f64) -> bool {
+    fn is_no_dearer(&mut self, stretch: &[DVec2], factor: f64) -> bool {
         self.weights.is_none_or(|weights| {
+            self.casts += (length(stretch) / CELLS_PER_CAST) as u64;
             let old: f64 = stretch
                 .windows(2)
                 .map(|segment| weights.along(segment[0], segment[1]))

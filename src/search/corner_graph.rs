@@ -1,10 +1,8 @@
 //! The edges between subgoals and what they cost. They are kept only while tables are built or repaired.
 
-use std::ops::Range;
-
 use bevy::math::IVec2;
 
-use super::pace::Pace;
+use super::pace::{Pace, SLICE};
 use super::subgoals::{Neighborhood, Subgoals};
 use crate::map::{PLAIN, PriceList};
 
@@ -59,7 +57,7 @@ pub struct CornerGraph {
     pub measure: Measure,
     pub prices: Option<PriceList>,
     /// Where each corner's edges are, once they have been asked for.
-    spans: Vec<Range<u32>>,
+    spans: Vec<[u32; 2]>,
     edges: Vec<Edge>,
     /// The steps that finding edges has taken, until they are counted.
     pub owed: u32,
@@ -68,7 +66,7 @@ pub struct CornerGraph {
 impl CornerGraph {
     pub fn new(corners: Subgoals, measure: Measure, prices: Option<PriceList>) -> Self {
         Self {
-            spans: vec![0..0; corners.count()],
+            spans: vec![[0; 2]; corners.count()],
             edges: vec![(0, 0)],
             owed: 0,
             corners,
@@ -90,11 +88,22 @@ impl CornerGraph {
 
     #[inline(always)]
     pub fn edges(&mut self, number: usize) -> &[Edge] {
-        if self.spans[number].start == 0 {
+        if self.spans[number][0] == 0 {
             self.find_edges(number);
         }
-        let Range { start, end } = self.spans[number];
+        let [start, end] = self.spans[number];
         &self.edges[start as usize..end as usize]
+    }
+
+    /// Gives back the memory of the edges, which is a long job if there are millions.
+    pub async fn forget_edges(&mut self, pace: &mut Pace) {
+        self.spans = vec![[0; 2]; self.spans.len()];
+        while self.edges.len() > 1 {
+            self.edges
+                .truncate(self.edges.len().saturating_sub(16 * SLICE as usize).max(1));
+            self.edges.shrink_to_fit();
+            pace.work(SLICE).await;
+        }
     }
 
     #[cold]
@@ -111,6 +120,6 @@ impl CornerGraph {
                     self.measure.cost(length, rate),
                 ))
             }));
-        self.spans[number] = start..self.edges.len() as u32;
+        self.spans[number] = [start, self.edges.len() as u32];
     }
 }

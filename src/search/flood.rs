@@ -45,7 +45,8 @@ struct Waiting {
 
 #[derive(Default)]
 pub struct Scratch {
-    /// By a cell's position in the layer's rows. Between floods, all are `UNSEEN`.
+    /// By a cell's position in the layer's rows. Each has its bits flipped, so that all are `UNSEEN` in memory that
+    /// is fresh from the system, and only the part that is used takes any time.
     costs: Vec<u64>,
     /// The step that last lowered each cost, as a number in `STEPS`. A source has 8.
     arrivals: Vec<u8>,
@@ -98,7 +99,7 @@ impl Flooded<'_> {
         let range = self.open.index(first)..self.open.index(first) + count;
         let costs = self.scratch.costs[range.clone()].iter();
         (
-            costs.map(|&cost| (cost != UNSEEN).then_some(cost)),
+            costs.map(|&cost| (!cost != UNSEEN).then_some(!cost)),
             &self.scratch.arrivals[range],
         )
     }
@@ -143,7 +144,7 @@ impl Scratch {
 
     fn reset(&mut self, open: &Bits) {
         for index in self.seen.drain(..) {
-            self.costs[index as usize] = UNSEEN;
+            self.costs[index as usize] = !UNSEEN;
         }
         if self.in_ring > 0 {
             self.ring.iter_mut().for_each(Vec::clear);
@@ -151,8 +152,8 @@ impl Scratch {
         self.beyond.clear();
         (self.in_ring, self.band, self.goal) = (0, 0, None);
         if self.costs.len() < open.positions() {
-            self.costs.resize(open.positions(), UNSEEN);
-            self.arrivals.resize(open.positions(), 0);
+            (self.costs, self.arrivals) =
+                (vec![!UNSEEN; open.positions()], vec![0; open.positions()]);
             self.ring.resize(RING as usize, Vec::new());
         }
     }
@@ -268,7 +269,7 @@ fn spread<'a, const N: usize>(
                     guided => direct().max(guided.map_or(0, |it| it.0)),
                 };
             if total <= limit {
-                if std::mem::replace(&mut scratch.costs[index], cost) == UNSEEN {
+                if std::mem::replace(&mut scratch.costs[index], !cost) == !UNSEEN {
                     scratch.seen.push(index as u32);
                 }
                 scratch.arrivals[index] = step as u8;
@@ -289,7 +290,7 @@ fn spread<'a, const N: usize>(
     while scratch.take_batch(&mut batch) && scratch.band <= limit >> shift {
         for &Waiting { cost, cell } in &batch {
             let (cell, index) = (IVec2::from(cell), open.index(cell.into()));
-            if cost > scratch.costs[index] {
+            if cost > !scratch.costs[index] {
                 continue;
             }
             if stops.is_some() && cost <= limit && towards.is_some_and(|goals| goals.contains(cell))
@@ -309,7 +310,7 @@ fn spread<'a, const N: usize>(
                 let length = if step < 4 { STRAIGHT } else { DIAGONAL };
                 costs[step] = cost + length * ground.pair(weights[1][1], weights[row][column]);
                 let is_open = is_free(x, y) & is_free(x, 0) & is_free(0, y);
-                lowers |= u32::from(is_open & (costs[step] < known[row][column])) << step;
+                lowers |= u32::from(is_open & (costs[step] < !known[row][column])) << step;
             }
             while lowers != 0 {
                 let step = lowers.trailing_zeros() as usize % N;

@@ -63,18 +63,24 @@ impl Landmarks {
 
     pub async fn build(graph: &mut CornerGraph, pace: &mut Pace) -> Self {
         let count = graph.corners.count();
-        let mut sets = UnionFind::<u32>::new(count);
+        let mut sets = UnionFind::<u32>::with_capacity(count);
+        for _ in 0..count {
+            sets.new_set();
+            pace.work(1).await;
+        }
         for number in 0..count {
             for &(other, _) in graph.edges(number) {
                 sets.union(number as u32, other);
             }
             pace.work(4 + std::mem::take(&mut graph.owed)).await;
         }
-        let (mut regions, mut rows) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let (mut regions, mut rows) = (
+            Vec::with_capacity(count),
+            pace.filled(Row([0; COUNT]), count).await,
+        );
         for number in 0..count as u32 {
             regions.push(sets.find_mut(number));
-            rows.push(Row([0; COUNT]));
-            pace.work(3).await;
+            pace.work(1).await;
         }
 
         // Farthest-point selection: each landmark is the corner of its region that is furthest from those before it.
@@ -154,18 +160,23 @@ async fn distances(
     scores: &[u32],
     pace: &mut Pace,
 ) -> Vec<u32> {
-    let mut best = regions.to_vec();
+    let (mut best, mut roots) = (vec![0; regions.len()], Vec::new());
     for (corner, &region) in regions.iter().enumerate() {
-        if scores[corner] > scores[best[region as usize] as usize] {
-            best[region as usize] = corner as u32;
+        // Numbers count from 1 here.
+        let best = &mut best[region as usize];
+        if *best == 0 {
+            roots.push(region as usize);
+        }
+        if *best == 0 || scores[corner] > scores[*best - 1] {
+            *best = corner + 1;
         }
         pace.work(1).await;
     }
-    let mut distances = vec![FAR; regions.len()];
+    let mut distances = pace.filled(FAR, regions.len()).await;
     let mut heap = BinaryHeap::new();
-    for root in (0..regions.len()).filter(|&corner| regions[corner] as usize == corner) {
-        distances[best[root] as usize] = 0;
-        heap.push(Reverse(u64::from(best[root])));
+    for landmark in roots.into_iter().map(|root| best[root] - 1) {
+        distances[landmark] = 0;
+        heap.push(Reverse(landmark as u64));
         while let Some(Reverse(key)) = heap.pop() {
             let (distance, corner) = ((key >> 32) as u32, key as u32 as usize);
             if distance > distances[corner] {
@@ -178,7 +189,7 @@ async fn distances(
                     heap.push(Reverse(u64::from(distance + cost) << 32 | u64::from(other)));
                 }
             }
-            let steps = 8 + edges.len() as u32 / 4;
+            let steps = 10 + edges.len() as u32 / 4;
             pace.work(steps).await;
         }
     }

@@ -20,6 +20,20 @@ impl Pace {
             yield_now().await;
         }
     }
+
+    /// Even filling fresh memory is a long job if there is much of it.
+    pub async fn filled<T: Clone>(&mut self, value: T, count: usize) -> Vec<T> {
+        let (mut all, piece) = (
+            Vec::with_capacity(count),
+            16 * SLICE as usize / size_of::<T>(),
+        );
+        while all.len() < count {
+            let more = piece.min(count - all.len());
+            all.resize(all.len() + more, value.clone());
+            self.work((more * size_of::<T>() / 16) as u32).await;
+        }
+        all
+    }
 }
 
 /// Work that keeps to a [`Pace`].

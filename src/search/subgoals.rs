@@ -54,6 +54,7 @@ impl Subgoals {
         pace.work(filling).await;
         let mut columns = Bits::new(open.size.yx(), !0);
         pace.work(filling).await;
+        pace.work(2 * filling).await;
         let mut ranks = vec![(0, 0); open.words.len()];
         let mut cells = Vec::new();
         for y in 0..open.size.y {

@@ -208,6 +208,9 @@ async fn landmarks(Survey { open, prices }: Survey) -> Option<(CornerGraph, Land
     let measure = Measure::of(&corners, prices.as_ref(), pace).await;
     let mut graph = CornerGraph::new(corners, measure, prices);
     let landmarks = Landmarks::build(&mut graph, pace).await;
+    if graph.corners.count() > Hubs::MOST_CORNERS {
+        graph.forget_edges(pace).await;
+    }
     Some((graph, landmarks))
 }
 

@@ -91,7 +91,7 @@ fn rolling_ground(budget: u64) -> App {
 }
 
 fn across(app: &mut App, y: f32) -> Entity {
-    // An agent with costs of its own has no tables to help it.
+    // An agent with costs of its own has no tables to help it at first.
     let rules = TerrainRules::default().cost(Terrain(9), 2.);
     app.spawn((
         PathRequest::to(Vec2::splat(380.))
@@ -235,4 +235,179 @@ fn starts_deep_in_a_wall_keep_to_the_budget() {
         "{}",
         app.stats().steps
     );
+}
+
+/// Runs some frames at the default budget, none of which may take twice that, and returns their steps.
+#[track_caller]
+fn steps_in(app: &mut App, frames: u32, mut before_each: impl FnMut(&mut App)) -> u64 {
+    let budget = PathfindingSettings::default().steps_per_frame;
+    app.settings_mut().steps_per_frame = budget;
+    let frame = |_| {
+        before_each(app);
+        app.update();
+        assert!(app.stats().steps < 2 * budget, "{}", app.stats().steps);
+        app.stats().steps
+    };
+    (0..frames).map(frame).sum()
+}
+
+fn walker(request: PathRequest, start: Vec2) -> impl Bundle {
+    (request, at(start), PathFollower::new(1.))
+}
+
+#[test]
+fn many_kinds_of_agent_keep_their_cells() {
+    let by_radius =
+        |index: u8| PathRequest::to(Vec2::splat(700.)).with_radius(f32::from(index) / 2.);
+    let by_rules = |index: u8| {
+        let kinds = (0..8).filter(|bit| index >> bit & 1 != 0);
+        let rules = kinds.fold(TerrainRules::default(), |rules, bit| {
+            rules.forbid(Terrain(1 + bit))
+        });
+        PathRequest::to(Vec2::splat(700.)).with_terrain(rules)
+    };
+    let scenes: [(u8, fn(u8) -> PathRequest); 3] =
+        [(40, by_radius), (64, by_rules), (160, by_rules)];
+    for (count, request) in scenes {
+        let mut app = square(768.);
+        for kind in 1..=8 {
+            app.grid_mut()
+                .set_cost(
+                    ivec2(kind.into(), 0),
+                    CostArea::new(1.).with_kind(Terrain(kind)),
+                )
+                .unwrap();
+        }
+        let agents =
+            Vec::from_iter((0..count).map(|it| app.spawn(walker(request(it), Vec2::splat(100.)))));
+        assert!(steps_in(&mut app, 200, |_| {}) > 5000 * u64::from(count));
+        assert!(
+            agents
+                .iter()
+                .all(|&it| app.path(it).status() == PathStatus::Complete)
+        );
+        // Building one layer again would take more than this.
+        assert!(steps_in(&mut app, 60, |_| {}) < 5000, "{count}");
+    }
+}
+
+#[test]
+fn the_cells_for_a_new_kind_of_agent_are_drawn_over_frames_and_follow_the_edits_in_them() {
+    let mut app = square(4096.);
+    let small = || PathRequest::to(vec2(200., 30.)).with_radius(0.4);
+    app.spawn((small(), at(vec2(10., 30.))));
+    app.update();
+    let large = app.spawn((small().with_radius(3.), at(vec2(10., 30.))));
+    let other = app.spawn((small(), at(vec2(10., 30.))));
+    steps_in(&mut app, 1, |_| {});
+    assert_eq!(
+        [large, other].map(|it| app.path(it).status()),
+        [PathStatus::Pending, PathStatus::Complete]
+    );
+    app.spawn((Obstacle, Collider::ball(10.), at(vec2(100., 30.))));
+    steps_in(&mut app, 12, |_| {});
+    assert_eq!(app.path(large).status(), PathStatus::Complete);
+    assert!(
+        !app.grid().is_walkable(ivec2(100, 41), 3.)
+            && app.grid().is_walkable(ivec2(4000, 4000), 3.)
+    );
+}
+
+#[test]
+fn a_horde_takes_little_work_to_keep_after_a_player() {
+    let orders: [fn(&mut EntityWorldMut, Entity); 2] = [
+        |agent, player| _ = agent.insert(PathRequest::to_entity(player)),
+        |agent, player| _ = agent.insert(Chase::new(player)),
+    ];
+    for order in orders {
+        let (mut app, mut rng) = (square(256.), Rng::with_seed(0));
+        let ground = Rect::new(0., 0., 256., 256.);
+        for _ in 0..200 {
+            app.spawn((
+                Obstacle,
+                Collider::ball(3.),
+                at(random::point_in(&mut rng, ground)),
+            ));
+        }
+        let (player, pebble) = (
+            app.spawn(at(Vec2::splat(100.))),
+            app.spawn((Obstacle, Collider::ball(1.), at(Vec2::ONE))),
+        );
+        for _ in 0..2000 {
+            let agent = app.spawn((
+                at(random::point_in(&mut rng, ground)),
+                PathFollower::new(6.),
+            ));
+            order(&mut app.edit(agent), player);
+        }
+        let play = |app: &mut App| {
+            app.transform_mut(player).translation.x += 0.13;
+            app.transform_mut(pebble).translation.x += 0.01;
+        };
+        let setting_off = steps_in(&mut app, 30, play);
+        // The player changes cell eight times in this second.
+        let second = steps_in(&mut app, 60, play);
+        assert!(
+            second < 2 * setting_off && app.stats().queued == 0,
+            "{second} after {setting_off}"
+        );
+    }
+}
+
+#[test]
+fn a_long_curve_blocks_where_it_runs_however_finely_it_is_drawn() {
+    let (mut app, mut rng) = (square(256.), Rng::with_seed(0));
+    let corner = |index: u32| Vec2::from_angle(index as f32 * 6e-5) * 100.;
+    let line = Collider::polyline((0..=100_000).map(corner).collect(), None);
+    let line = app.spawn((Obstacle, line, at(Vec2::splat(128.))));
+    let agent = app.spawn((PathRequest::to_entity(line).within(0.), at(vec2(128., 20.))));
+    // Its work follows the length of the line, and not the count of its segments.
+    assert!(steps_in(&mut app, 1, |_| {}) < 30_000);
+    assert_eq!(app.path(agent).status(), PathStatus::Complete);
+    app.transform_mut(line).rotate_z(0.5);
+    app.update();
+    for _ in 0..500 {
+        let outwards = Vec2::from_angle(0.5 + 6. * rng.f32());
+        let fits = |radius: f32| app.grid().fits(128. + outwards * radius, 0.5);
+        assert_eq!(
+            [99.49, 99.5, 100.5, 100.51].map(fits),
+            [true, false, false, true]
+        );
+    }
+}
+
+#[test]
+fn a_mass_of_colliders_outside_the_bounds_goes_in_a_few_frames_and_sets_off_no_work() {
+    let mut app = square(128.);
+    let pebble = |index: u16| {
+        (
+            Obstacle,
+            Collider::ball(0.4),
+            at(vec2(
+                200. + f32::from(index % 100),
+                200. + f32::from(index / 100),
+            )),
+        )
+    };
+    let mut pebbles = Vec::from_iter((0..10_000).map(|index| app.spawn(pebble(index))));
+    pebbles.insert(
+        0,
+        app.spawn((Obstacle, Collider::ball(5.), at(Vec2::splat(100.)))),
+    );
+    app.spawn((PathRequest::to(vec2(20., 5.)), at(Vec2::splat(5.))));
+    app.run_frames(60);
+    pebbles
+        .into_iter()
+        .for_each(|pebble| app.edit(pebble).despawn());
+    app.update();
+    assert!(app.grid().fits(Vec2::splat(100.), 0.));
+    assert_eq!(steps_in(&mut app, 3, |_| {}), 0);
+    let is_clear = |y: u8| {
+        app.grid().line_of_sight(
+            vec2(190., 200. + f32::from(y)),
+            vec2(310., 200. + f32::from(y)),
+            0.,
+        )
+    };
+    assert!((0..100).all(is_clear));
 }

@@ -9,7 +9,7 @@ use crate::map::terrain::Marks;
 use crate::map::{Kinds, Level};
 
 const CELLS_PER_STEP: u64 = 96;
-const STEPS_PER_SOLID: u64 = 5;
+const STEPS_PER_SOLID: u64 = 8;
 
 /// What keeps an agent out of a cell.
 #[derive(Clone, Copy)]
@@ -47,7 +47,7 @@ impl Barriers {
             Aabb::of_cells(cells).grow(self.reach),
             self.ignored,
             |solid| {
-                steps += STEPS_PER_SOLID + self.reach as u64;
+                steps += STEPS_PER_SOLID + 3 * self.reach as u64 / 2;
                 match solid {
                     // Tiles line up with the cells, so a narrow agent is kept out of the tiles alone.
                     Solid::Tiles(tiles) if self.reach < 0.5 => {

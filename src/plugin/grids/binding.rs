@@ -37,6 +37,7 @@ pub enum Phase {
 pub struct Tracked {
     pub key: Option<ShapeKey>,
     pub reported: Option<ObstacleError>,
+    pub is_outside: bool,
 }
 
 /// The grid's side. It goes where the grid goes, so that one which is put back knows what it holds.

@@ -45,6 +45,7 @@ pub struct Fan {
 impl Ramps {
     pub async fn new(corners: &Subgoals, rough: Option<Bits>, pace: &mut Pace) -> Self {
         let open = corners.open();
+        pace.work(4 * open.words.len() as u32).await;
         let events = [(); 4].map(|()| Bits::new(open.size.yx(), 0));
         let stops = [0, 0, 1, 1].map(|axis| corners.stops()[axis].clone());
         let mut ramps = Self {
