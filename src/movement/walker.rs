@@ -85,6 +85,8 @@ pub struct Walker {
     pub stall: Stall,
     /// How far it swings wide of bends, to get round a crowd.
     lane: f32,
+    /// The last bend that it swung wide of, and on which side.
+    swing: (Vec2, f32),
     /// What it saw of other agents in its last step.
     pub outlook: Outlook,
     /// To be forgotten when the world or its clearance changes.

@@ -46,6 +46,9 @@ impl Walker {
         let outward = -(bend - course.points[from.next - 1])
             .perp_dot(after - bend)
             .signum();
+        // A new path may find that the lane has led past the outside of the bend. To keep it would lead back.
+        let has_overshot = std::mem::replace(&mut self.swing, (bend, outward)) == (bend, -outward);
+        let lane = if has_overshot { 0. } else { lane };
         // Streams that meet keep right, so the one that turns right has the inside.
         let urge = match self.outlook.knows_of_opposition() {
             true if outward < 0. => GIVE_ROOM,
