@@ -154,6 +154,16 @@ impl Map {
         self.layers.settled()
     }
 
+    /// The count that versions go by, as of the last change to the cost of ground.
+    pub fn repriced(&self) -> u64 {
+        self.layers.repriced
+    }
+
+    /// Whether it is so new that no agent had asked for its cells by the last edit or frame.
+    pub fn is_unused(&self) -> bool {
+        !self.layers.has_had_any
+    }
+
     pub fn settled_layer(&self, key: LayerKey) -> Option<&CachedLayer> {
         self.layers().iter().find(|layer| layer.key == key)
     }

@@ -58,6 +58,8 @@ pub struct Route {
 pub struct Effort {
     pub steps: u64,
     pub searches: u32,
+    /// The part of the steps that went on searches.
+    pub searched: u64,
 }
 
 /// Answers questions for one kind of agent.
@@ -156,6 +158,15 @@ impl<'a> Planner<'a> {
         self.effort.update(|effort| Effort {
             steps: effort.steps + steps,
             searches: effort.searches + searches,
+            ..effort
+        });
+    }
+
+    fn spend_searching(&self, steps: u64, searches: u32) {
+        self.spend(steps, searches);
+        self.effort.update(|effort| Effort {
+            searched: effort.searched + steps,
+            ..effort
         });
     }
 
@@ -163,6 +174,7 @@ impl<'a> Planner<'a> {
         CellGraph {
             layer: self.layer,
             guide: None,
+            beacon: None,
             weights: self.weights.as_ref(),
             neighbors: self.neighbors,
         }
@@ -173,8 +185,20 @@ impl<'a> Planner<'a> {
         let ((atlas, layer), weights) = (self.atlas, self.weights.as_ref());
         let is_long = || weights.is_none() && goals.are_few() && goals.are_far_from(start);
         let sketch = || Some((atlas.sketch(is_long().then_some(layer)?)?, false));
+        let guide = atlas.guide(layer, weights).or_else(sketch);
+        // A beacon has to be all but on the goal to do better than a guide that knows the ground.
+        let is_informed = guide.is_some_and(|it| it.0.knows_costs() == weights.is_some());
+        let times = if is_informed { 64 } else { 8 };
         CellGraph {
-            guide: atlas.guide(layer, weights).or_else(sketch),
+            guide,
+            beacon: atlas.beacons.bearing(
+                &atlas.map,
+                layer,
+                weights,
+                self.neighbors,
+                (start, goals),
+                times,
+            ),
             ..self.graph()
         }
     }

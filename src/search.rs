@@ -1,6 +1,7 @@
 //! Optimal paths over a layer's cells.
 
 mod atlas;
+mod beacon;
 mod cell_path;
 mod corner_graph;
 mod field;
@@ -27,6 +28,7 @@ pub use goals::Goals;
 pub use guide::Guide;
 
 use crate::map::{Layer, Neighbors, Weights};
+use beacon::BeaconBearing;
 use flood::{Extent, flood};
 use guide::Bearing;
 use step_costs::{Plain, Priced, StepCosts};
@@ -63,6 +65,7 @@ pub struct CellGraph<'a> {
     pub layer: &'a Layer,
     /// With whether its map has just the cells that the layer has.
     pub guide: Option<(&'a Guide, bool)>,
+    pub beacon: Option<BeaconBearing<'a>>,
     /// `None` if all the ground is plain.
     pub weights: Option<&'a Weights<'a>>,
     pub neighbors: Neighbors,
@@ -86,7 +89,7 @@ pub enum Progress {
 pub enum Paused {
     /// With the unit that its costs are in.
     Jumps(Box<frontier::Frontier>, u64),
-    Flood(Box<flood::Scratch>),
+    Flood(Box<flood::Lease>),
 }
 
 impl<'a> CellGraph<'a> {
@@ -123,6 +126,7 @@ impl<'a> CellGraph<'a> {
             .filter(|_| self.neighbors == Neighbors::Eight && paused.is_none())
             .and_then(|bearing| bearing.path(start, ground));
         let looked_up = bearing.as_ref().map_or(0, Bearing::steps);
+
         // The tables know of no obstacle that moves or is new.
         let is_exact = self.guide.is_some_and(|it| it.1);
         let if_open = |path: CellPath| match is_exact {
@@ -132,12 +136,13 @@ impl<'a> CellGraph<'a> {
         if let Some(path) = known.and_then(if_open) {
             return (Progress::Done(Some(path)), looked_up);
         }
+        let beacon = self.beacon.map(Bearing::Beacon);
         let task = Task {
             graph: self,
             start,
             goals,
             allowance,
-            bearing: bearing.as_ref(),
+            bearing: beacon.as_ref().or(bearing.as_ref()),
         };
         let cells = self.layer.rows.open.size.element_product() as u32;
         let is_rough = |it: &Weights| it.map.summary().rough > cells / ROUGH_SHARE;
@@ -178,6 +183,7 @@ impl<'a> CellGraph<'a> {
         let open = &self.layer.rows.open;
         if limit.is_infinite()
             && towards.is_none()
+            && self.layer.are_widespread(sources)
             && let Some(field) = sweep::sweep(open, ground, self.neighbors, sources)
         {
             return field;

@@ -143,6 +143,14 @@ impl Layer {
         self.regions.of(&self.rows.open, cell)
     }
 
+    /// Whether the regions of some free cells reach into a fair share of the map.
+    pub fn are_widespread(&self, cells: &[IVec2]) -> bool {
+        let mut regions = Vec::from_iter(cells.iter().map(|&cell| self.region(cell)));
+        regions.sort_unstable();
+        regions.dedup();
+        self.regions.share_of_blocks(&regions) > 0.125
+    }
+
     /// The cell of a region, or of any, that is closest to `point`, with those elsewhere that nearly tie.
     pub fn closest(&self, region: Option<Region>, point: DVec2) -> Vec<IVec2> {
         self.regions.closest(&self.rows.open, region, point)

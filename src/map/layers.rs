@@ -70,8 +70,6 @@ pub struct Version {
     pub changed: u64,
     /// The last change that may have brought two cells nearer to each other.
     pub freed: u64,
-    /// The last change to the cost of some ground.
-    pub repriced: u64,
 }
 
 impl Version {
@@ -79,7 +77,6 @@ impl Version {
         Self {
             changed: count,
             freed: count,
-            repriced: count,
         }
     }
 }
@@ -144,6 +141,10 @@ pub struct Layers {
     frame: u64,
     /// The count that versions go by.
     changes: u64,
+    /// That count when the cost of some ground last changed.
+    pub repriced: u64,
+    /// Whether a layer has ever been settled.
+    pub has_had_any: bool,
 }
 
 impl Layers {
@@ -173,8 +174,13 @@ impl Layers {
             .take()
             .filter(|it| it.key == key)
             .unwrap_or_else(|| Draft::new(level, key));
-        let (rows, mut steps) = (level.solids.layout.usable.y, 0);
-        while draft.rows < rows && steps < allowance {
+        // Fresh memory takes time too.
+        let memory = draft.cells.rows.open.words.len() as u64 / 4;
+        let (rows, mut steps) = (
+            level.solids.layout.usable.y,
+            if draft.rows == 0 { memory } else { 0 },
+        );
+        while draft.rows < rows && (steps < allowance || draft.rows == 0) {
             steps += draft.draw(level, BLOCK);
         }
         let is_ready = draft.rows == rows;
@@ -234,6 +240,7 @@ impl Layers {
             while let Some(mut layer) = self.new.take() {
                 self.new = std::mem::take(&mut layer.next);
                 self.settled.push(*layer);
+                self.has_had_any = true;
             }
             // The order must not depend on which thread came first.
             (self.settled).sort_by_key(|layer| (Reverse(layer.last_used.load(Relaxed)), layer.key));
@@ -260,7 +267,7 @@ impl Layers {
     /// Redoes the cells near some areas, in each layer that heeds what has changed there.
     pub fn repair(&mut self, level: &Level, areas: &[Aabb], heeds: impl Fn(&LayerKey) -> bool) {
         // In a long run of edits with no query, building afresh afterwards is cheaper.
-        let limit = 64 + u64::from(level.solids.layout.size.as_uvec2().element_product()) / 4096;
+        let limit = 64 + u64::from(level.solids.layout.size.as_uvec2().element_product()) / 2048;
         self.settle().retain_mut(|layer| {
             if heeds(&layer.key) {
                 *layer.wear.get_mut() += layer.cells.repair(level, areas) as u64;
@@ -290,8 +297,9 @@ impl Layers {
     pub fn outdate_costs(&mut self) {
         self.changes += 1;
         let now = self.changes;
+        self.repriced = now;
         for layer in self.settle() {
-            (layer.version.changed, layer.version.repriced) = (now, now);
+            layer.version.changed = now;
         }
     }
 

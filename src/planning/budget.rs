@@ -60,12 +60,11 @@ impl Budget {
     /// may be thrown away must not build one, or what there is would depend on the threads.
     pub fn admit(&mut self, atlas: &Atlas, profile: &Profile) -> bool {
         // A level's first is part of loading it, so that its first requests are answered at once.
-        let is_free =
-            atlas.map.layers().is_empty() && !std::mem::replace(&mut self.has_admitted, true);
+        let is_free = atlas.map.is_unused() && !std::mem::replace(&mut self.has_admitted, true);
         let allowance = match is_free {
             true => u64::MAX,
             false if self.is_drawing => 0,
-            false => self.allowance(true),
+            false => self.allowance(true).min(self.share()),
         };
         let (is_ready, steps) = atlas.map.prepare(&profile.clearance, allowance);
         self.spent.steps += if is_free { 0 } else { steps };

@@ -63,7 +63,7 @@ pub struct Gist {
     pub clearance: Clearance,
     pub goal: Vec2,
     pub falls_short: bool,
-    pub segments: u32,
+    pub points: u32,
     /// Whether the goal is a point, and no way round standers was sought.
     pub is_plain: bool,
 }
@@ -85,7 +85,7 @@ impl Ticket {
                 .answer
                 .as_ref()
                 .is_ok_and(|path| path.shortfall.is_some()),
-            segments: record
+            points: record
                 .answer
                 .as_ref()
                 .map_or(0, |path| path.points.len() as u32),
@@ -180,7 +180,7 @@ impl<K: Copy + Ord> Queue<K> {
             *ticked_at = self.seconds - if period > 0. { elapsed % period } else { 0. };
         }
         self.chases[1] += u32::from(report.is_chase);
-        let steps = ticket.gist.map_or(0, |it| it.segments);
+        let steps = ticket.gist.map_or(0, |it| it.points);
         ticket.rounds_unseen = ticket.rounds_unseen.saturating_add(1);
         let looks = report.is_chase
             && ticket.rounds_unseen

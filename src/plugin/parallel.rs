@@ -44,14 +44,17 @@ pub fn first_in_parallel<J: Sync, R: Send + 'static>(
     let spent = AtomicU64::new(0);
     let done = in_parallel(jobs, |job| {
         let result = (spent.load(Relaxed) < limit).then(|| work(job));
-        spent.fetch_add(result.as_ref().map_or(0, |it| it.1), Relaxed);
+        spent.fetch_add(
+            result.as_ref().map_or(0, |it| it.1.min(u32::MAX.into())),
+            Relaxed,
+        );
         result
     });
     let mut spent = 0;
     let accept = |(job, result): (&J, Option<(R, u64)>)| {
         // A thread that was held up may have passed over a job because of later ones.
         let (result, cost) = (spent < limit).then(|| result.unwrap_or_else(|| work(job)))?;
-        spent += cost;
+        spent = cost.saturating_add(spent);
         Some(result)
     };
     jobs.iter().zip(done).map_while(accept).collect()

@@ -63,8 +63,16 @@ impl Planner<'_> {
             true => Trouble::ClosedGround,
             false => Trouble::Overlap,
         };
-        let exit = |directions: Vec<DVec2>, limit: f64| {
-            self.exits(start, trouble, directions, limit).next()
+        // Only a ray that may cross anything can take up where it left off.
+        let exit = |directions: Vec<DVec2>, limit: f64, fan: Option<usize>| {
+            self.exits(
+                start,
+                trouble,
+                directions,
+                limit,
+                fan.filter(|_| trouble == Trouble::Overlap),
+            )
+            .next()
         };
         // A fan could miss a small island in closed ground.
         let towards_cells = || {
@@ -77,14 +85,18 @@ impl Planner<'_> {
             Trouble::ClosedGround => {
                 towards_cells().find(|ray| self.caster.is_clear(start, ray.end(), self.reach))
             }
-            _ => exit(vec![near.away], near.depth + layout.margins.standing),
+            _ => exit(vec![near.away], near.depth + layout.margins.standing, None),
         };
         let ray = obvious.or_else(|| {
             let likely = near.along.iter().copied().chain([near.away]);
             let likely = likely.chain(towards_cells().map(|ray| ray.direction));
-            let rough = exit(fan(DVec2::X, TAU).chain(likely).collect(), f64::INFINITY)?;
+            let rough = exit(
+                fan(DVec2::X, TAU).chain(likely).collect(),
+                f64::INFINITY,
+                Some(0),
+            )?;
             let close = fan(rough.direction, 2. * TAU / f64::from(DIRECTIONS));
-            exit(close.collect(), rough.length).or(Some(rough))
+            exit(close.collect(), rough.length, Some(1)).or(Some(rough))
         });
         let ray = ray.ok_or(NoWay::Enclosed)?;
 
@@ -102,7 +114,7 @@ impl Planner<'_> {
             return Vec::new();
         }
         let along = self.nearby(from, self.reach + GAP).along;
-        let exits = self.exits(from, Trouble::NoCell, along, f64::INFINITY);
+        let exits = self.exits(from, Trouble::NoCell, along, f64::INFINITY, None);
         exits.map(|ray| ray.end()).collect()
     }
 
@@ -129,12 +141,14 @@ impl Planner<'_> {
     }
 
     /// The rays that come free within `limit`, shortest first. It always marches the one that is least far.
+    /// With the number of a fan, it may stop and go on in a later frame.
     fn exits(
         &self,
         start: DVec2,
         trouble: Trouble,
         directions: Vec<DVec2>,
         limit: f64,
+        fan: Option<usize>,
     ) -> impl Iterator<Item = Ray> {
         let bounds = Convex::rectangle(Aabb {
             min: DVec2::ZERO,
@@ -143,7 +157,7 @@ impl Planner<'_> {
         let within_bounds = |direction: DVec2| {
             let mut ray = Ray::new(start, start + direction);
             let (enter, exit) = bounds.span(&ray, HAIR)?;
-            ray.length = enter.max(0.);
+            ray.length = enter.max(fan.map_or(0., |fan| self.marched(fan)));
             Some((ray, exit.min(limit)))
         };
         let mut rays: Vec<(Ray, f64)> = directions.into_iter().filter_map(within_bounds).collect();
@@ -153,6 +167,9 @@ impl Planner<'_> {
                     .min_by(|&a, &b| rays[a].0.length.total_cmp(&rays[b].0.length))?;
                 let (ray, limit) = rays[next];
                 self.spend(STEPS_PER_MOVE, 0);
+                if fan.is_some_and(|fan| !self.may_march(fan, ray.length, STEPS_PER_MOVE)) {
+                    return None;
+                }
                 let may_go = |length: f64| match trouble {
                     _ if length > limit => false,
                     Trouble::Overlap => true,

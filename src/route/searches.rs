@@ -1,4 +1,4 @@
-//! Lets the searches for one answer stop when their steps run out, and go on in a later frame.
+//! Lets the searches for one answer, and its way out of a bad start, stop when their steps run out, and go on in a later frame.
 //!
 //! Only the searches are kept. The rest of the answer is worked out afresh each time, on the map as
 //! it then is, and is given what those before found, mended where the map has changed.
@@ -16,6 +16,8 @@ pub struct Searches {
     found: Vec<CellPath>,
     /// The one that ran out of steps, and its start.
     paused: Option<(IVec2, Paused)>,
+    /// How far the rays of an escape are known to be blocked: those all round, and those close to the best.
+    marched: [f64; 2],
     /// In this attempt: how many have been asked for, the steps that are left, and whether they ran out.
     asked: usize,
     allowance: u64,
@@ -28,6 +30,7 @@ impl Searches {
             revision,
             found: Vec::new(),
             paused: None,
+            marched: [0.; 2],
             asked: 0,
             allowance: 0,
             is_interrupted: false,
@@ -49,6 +52,25 @@ impl<'a> Planner<'a> {
     pub fn pausing(mut self, searches: &'a RefCell<Searches>) -> Self {
         self.searches = Some(searches);
         self
+    }
+
+    /// How far a fan of rays has got in earlier frames.
+    pub(super) fn marched(&self, fan: usize) -> f64 {
+        self.searches.map_or(0., |it| it.borrow().marched[fan])
+    }
+
+    /// Notes how far the last of a fan's rays has got, and returns whether there are steps left to go on with.
+    pub(super) fn may_march(&self, fan: usize, length: f64, steps: u64) -> bool {
+        self.searches
+            .map(RefCell::borrow_mut)
+            .is_none_or(|mut searches| {
+                if length > searches.marched[fan] {
+                    searches.is_interrupted |= searches.allowance == 0;
+                    (searches.marched[fan], searches.allowance) =
+                        (length, searches.allowance.saturating_sub(steps));
+                }
+                !searches.is_interrupted
+            })
     }
 
     /// The cheapest path from a free cell to one of `goals`, which it is connected to.
@@ -77,7 +99,7 @@ impl<'a> Planner<'a> {
                 self.guided_graph(start, goals)
                     .search(start, goals, searches.allowance, resumed);
             searches.allowance = searches.allowance.saturating_sub(steps);
-            self.spend(steps, (!is_resumed).into());
+            self.spend_searching(steps, (!is_resumed).into());
             match outcome {
                 Progress::Paused(paused) => {
                     (searches.paused, searches.is_interrupted) = (Some((start, paused)), true);
@@ -100,7 +122,7 @@ impl<'a> Planner<'a> {
         let (outcome, steps) = self
             .guided_graph(start, goals)
             .search(start, goals, u64::MAX, None);
-        self.spend(steps, 1);
+        self.spend_searching(steps, 1);
         match outcome {
             Progress::Done(path) => path,
             Progress::Paused(_) => None,

@@ -26,12 +26,14 @@ const NEARLY: f64 = 0.1;
 /// Pricing a stretch of this many cells counts as a cast.
 const CELLS_PER_CAST: f64 = 16.;
 
+/// The centre of an arc, and its radius: positive if the path passes to the left.
+type Rounding = (DVec2, f64);
+
 #[derive(Clone, Copy)]
 struct Bend {
     at: DVec2,
-    /// The centre of the arc that it was made to go round, and that arc's radius: positive if the
-    /// path passes to the left.
-    around: Option<(DVec2, f64)>,
+    /// The arc that it was made to go round.
+    around: Option<Rounding>,
 }
 
 impl Bend {
@@ -125,7 +127,7 @@ impl<'a> Smoother<'a> {
     }
 
     /// What a bend goes round, if something is still there.
-    fn pivot(&mut self, before: DVec2, at: DVec2, after: DVec2) -> Option<(DVec2, f64)> {
+    fn pivot(&mut self, before: DVec2, at: DVec2, after: DVec2) -> Option<Rounding> {
         let side = 1_f64.copysign((after - before).perp_dot(at - before));
         let near = self.reach + MAX_SLACK + self.caster.layout.margins.path;
         self.casts += 1;

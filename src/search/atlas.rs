@@ -6,7 +6,10 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
+use bevy::math::IVec2;
+
 use super::Guide;
+use super::beacon::{Beacons, Tally};
 use super::sketch::sketch;
 use super::table::{Survey, Table};
 use crate::map::{CachedLayer, LayerKey, Map, Profile, Weights};
@@ -22,17 +25,22 @@ const MOST_OWN_COSTS: usize = 8;
 /// The frames without a query after which a table for an agent's own costs goes.
 const UNUSED_FRAMES: u64 = 3600;
 
+/// The frames for which a table outlasts its layer.
+const ORPHANED_FRAMES: u64 = 300;
+
 /// A layer, with an agent's own weights if the table is by cost. With none of those it is by the listed costs.
 type TableKey = (LayerKey, Option<Vec<u32>>);
 
 struct Shelf {
     key: TableKey,
     table: Table,
-    /// The [`Version::repriced`](crate::map::Version::repriced) that a table by cost goes with.
+    /// The [`Map::repriced`] that a table by cost goes with.
     priced: u64,
     /// The map's revision when the guide's cells were compared with the layer's, and whether they were the same.
     compared: (u64, bool),
     last_used: AtomicU64,
+    /// The last frame in which its layer was there. Many edits at once take that away for a moment.
+    last_seen: u64,
 }
 
 pub struct Atlas {
@@ -40,6 +48,8 @@ pub struct Atlas {
     /// What the tables have taken of this frame, in the steps that searches count.
     pub busy_steps: u64,
     shelves: Vec<Shelf>,
+    pub beacons: Beacons,
+    tallies: Mutex<Vec<Tally>>,
     /// The tables for own costs that queries have missed since the last frame.
     missed: Mutex<Vec<TableKey>>,
     frame: u64,
@@ -55,6 +65,7 @@ impl Shelf {
             priced: 0,
             compared: (0, false),
             last_used: frame.into(),
+            last_seen: frame,
         }
     }
 
@@ -62,8 +73,8 @@ impl Shelf {
         self.key.1.as_ref().is_some_and(|costs| !costs.is_empty())
     }
 
-    fn is_outpriced(&self, layer: &CachedLayer) -> bool {
-        self.key.1.is_some() && self.priced != layer.version.repriced
+    fn is_outpriced(&self, map: &Map) -> bool {
+        self.key.1.is_some() && self.priced != map.repriced()
     }
 }
 
@@ -83,6 +94,8 @@ impl Atlas {
         Self {
             map,
             shelves: Vec::new(),
+            beacons: Beacons::default(),
+            tallies: Mutex::default(),
             missed: Mutex::default(),
             frame: 0,
             has_frames: false,
@@ -108,7 +121,9 @@ impl Atlas {
             (self.shelves.iter()).find(|it| it.key.0 == key && it.key.1.as_deref() == costs)
         };
         let guide = |shelf: &'a Shelf| {
-            shelf.table.note_use();
+            if !self.has_frames {
+                shelf.table.note_use();
+            }
             let guide = shelf.table.guide(layer.version)?;
             Some((
                 guide,
@@ -123,7 +138,7 @@ impl Atlas {
                 Some(shelf) => shelf.last_used.store(self.frame, Relaxed),
                 None => self.miss((key, Some(weights.overrides.into()))),
             }
-            guide(shelf.filter(|it| !it.is_outpriced(layer))?)
+            guide(shelf.filter(|it| !it.is_outpriced(&self.map))?)
         });
         by_cost.or_else(|| guide(shelf(None)?))
     }
@@ -147,6 +162,16 @@ impl Atlas {
     pub fn expect(&self, profile: &Profile) {
         let weights = self.map.weights(profile);
         self.guide(self.map.layer(&profile.clearance), weights.as_ref());
+    }
+
+    /// Notes what a request has cost, so that those with one goal can come to share the work.
+    pub fn note_effort(&self, profile: &Profile, goal: IVec2, steps: u64) {
+        Tally::add(
+            &mut self.tallies.lock().unwrap_or_else(PoisonError::into_inner),
+            profile,
+            goal,
+            steps,
+        );
     }
 
     /// Keeps the least few, so that it does not matter which thread comes first.
@@ -192,8 +217,16 @@ impl Atlas {
         self.map.end_frame();
         self.has_frames = true;
         self.frame += 1;
-        self.busy_steps =
-            (SLICES_PER_FRAME - self.build(SLICES_PER_FRAME, false)) * STEPS_PER_SLICE;
+        let tallies = self
+            .tallies
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
+        let slices = if self.beacons.tend(&self.map, tallies, self.frame) {
+            0
+        } else {
+            SLICES_PER_FRAME
+        };
+        self.busy_steps = (SLICES_PER_FRAME - self.build(slices, false)) * STEPS_PER_SLICE;
     }
 
     /// Sees that there is a shelf for each table that is wanted, and no other.
@@ -208,15 +241,16 @@ impl Atlas {
                 .get_mut()
                 .unwrap_or_else(PoisonError::into_inner),
         );
-        let is_possible = |key: &TableKey| {
-            map.settled_layer(key.0).is_some() && key.1.is_some() == weights_for(map, key).is_some()
-        };
-        shelves.retain(|it| {
+        let has_ground = |key: &TableKey| key.1.is_some() == weights_for(map, key).is_some();
+        shelves.retain_mut(|it| {
+            if map.settled_layer(it.key.0).is_some() {
+                it.last_seen = frame;
+            }
             let is_unused =
                 it.has_own_costs() && frame - it.last_used.load(Relaxed) > UNUSED_FRAMES;
-            is_possible(&it.key) && !is_unused
+            has_ground(&it.key) && !is_unused && frame - it.last_seen < ORPHANED_FRAMES
         });
-        for key in usual.chain(missed).filter(is_possible) {
+        for key in usual.chain(missed).filter(has_ground) {
             if shelves.iter().all(|it| it.key != key) {
                 let shelf = Shelf::new(key, frame);
                 let own_costs = shelves.iter().filter(|it| it.has_own_costs()).count();
@@ -230,42 +264,55 @@ impl Atlas {
     /// This and `build` return the slices that are left.
     fn mend(&mut self, mut slices: u64) -> u64 {
         for shelf in &mut self.shelves {
+            if shelf.is_outpriced(&self.map) {
+                shelf.table.clear();
+                shelf.priced = self.map.repriced();
+            }
             let Some(layer) = self.map.settled_layer(shelf.key.0) else {
                 continue;
             };
-            if shelf.is_outpriced(layer) {
-                shelf.table.clear();
-                shelf.priced = layer.version.repriced;
-            }
             let survey = || survey(&self.map, layer, &shelf.key);
             shelf.table.mend(layer.version, &mut slices, survey);
         }
         slices
     }
 
+    /// Whether a table is by length, and its layer has one by the listed costs.
+    fn is_outdone(&self, shelf: &Shelf) -> bool {
+        let is_listed = |it: &&Shelf| it.key.0 == shelf.key.0 && it.key.1.as_deref() == Some(&[]);
+        shelf.key.1.is_none()
+            && self
+                .shelves
+                .iter()
+                .find(is_listed)
+                .is_some_and(|it| it.table.is_alive())
+    }
+
     fn build(&mut self, slices: u64, is_urgent: bool) -> u64 {
+        let has_missed = !self.missed.get_mut().is_ok_and(|it| it.is_empty());
         self.stock();
         self.spare_slices = SLICES_FOR_EDITS;
         let mut slices = self.mend(slices);
         let mut with_hubs = 0;
-        for Shelf {
-            key,
-            table,
-            compared,
-            ..
-        } in &mut self.shelves
-        {
+        for number in 0..self.shelves.len() {
+            let is_needless = !has_missed && self.is_outdone(&self.shelves[number]);
+            let Shelf {
+                key,
+                table,
+                compared,
+                ..
+            } = &mut self.shelves[number];
             let Some(layer) = self.map.settled_layer(key.0) else {
                 continue;
             };
-            // With terrain, a table by length only stands in while one by cost is built.
+            // With terrain, a table by length only stands in where there is none by cost.
             let is_stand_in = key.1.is_none() && self.map.terrain().is_some();
             let (version, survey) = (layer.version, || survey(&self.map, layer, key));
             let is_due = match is_urgent {
-                true => table.is_worth_waiting_for(version),
+                true => table.is_worth_waiting_for(version, self.has_frames),
                 false => table.is_due(version) && slices > 0,
             };
-            if is_due {
+            if is_due && !is_needless {
                 table.renew(version, &mut slices, survey);
             }
             with_hubs += usize::from(!is_stand_in);

@@ -29,7 +29,10 @@ impl Measure {
         };
         let mut unit = u64::from(PLAIN);
         for number in 0..corners.count() {
-            unit = num_integer::gcd(unit, prices.cells().at(corners.index(corners.cell(number))));
+            unit = num_integer::gcd(
+                unit,
+                prices.with(|it| it.at(corners.index(corners.cell(number)))),
+            );
             if unit < FINEST {
                 return Self::RoughCost(PLAIN.into());
             }
@@ -65,9 +68,12 @@ pub struct CornerGraph {
 
 impl CornerGraph {
     pub fn new(corners: Subgoals, measure: Measure, prices: Option<PriceList>) -> Self {
+        // Growing would copy them all in one slice.
+        let mut edges = Vec::with_capacity(1 + 10 * corners.count());
+        edges.push((0, 0));
         Self {
             spans: vec![[0; 2]; corners.count()],
-            edges: vec![(0, 0)],
+            edges,
             owed: 0,
             corners,
             measure,
@@ -79,8 +85,7 @@ impl CornerGraph {
     pub fn can_price(&self, cell: IVec2) -> bool {
         match (self.measure, &self.prices) {
             (Measure::Cost(unit), Some(prices)) => prices
-                .cells()
-                .at(self.corners.index(cell))
+                .with(|it| it.at(self.corners.index(cell)))
                 .is_multiple_of(unit),
             _ => true,
         }
@@ -93,6 +98,10 @@ impl CornerGraph {
         }
         let [start, end] = self.spans[number];
         &self.edges[start as usize..end as usize]
+    }
+
+    pub fn edges_found(&self) -> usize {
+        self.edges.len()
     }
 
     /// Gives back the memory of the edges, which is a long job if there are millions.
@@ -111,15 +120,20 @@ impl CornerGraph {
         let (corners, mut seen) = (&self.corners, Neighborhood::new());
         let (cell, start) = (corners.cell(number), self.edges.len() as u32);
         self.owed += 2 * corners.neighbors(cell, &mut seen) + seen.len() as u32;
-        let weight = |index: usize| self.prices.as_ref().map_or(0, |it| it.cells().at(index));
-        self.edges
-            .extend(seen.iter().filter_map(|&(there, length)| {
-                let rate = || weight(corners.index(cell)) + weight(there);
-                Some((
-                    corners.number(there)? as u32,
-                    self.measure.cost(length, rate),
-                ))
-            }));
+        let mut add = |weight: &dyn Fn(usize) -> u64| {
+            let own = weight(corners.index(cell));
+            self.edges
+                .extend(seen.iter().filter_map(|&(there, length)| {
+                    Some((
+                        corners.number(there)? as u32,
+                        self.measure.cost(length, || own + weight(there)),
+                    ))
+                }));
+        };
+        match &self.prices {
+            Some(prices) => prices.with(|cells| add(&|index| cells.at(index))),
+            None => add(&|_| 0),
+        }
         self.spans[number] = [start, self.edges.len() as u32];
     }
 }

@@ -81,7 +81,7 @@ impl Field {
         slot.filter(|&slot| self.costs[slot].is_finite())
     }
 
-    /// A rectangle round the cells reached. Its maximum is exclusive.
+    /// A rectangle that holds the cells reached: the least, if the field had a limit. Its maximum is exclusive.
     pub fn window(&self) -> IRect {
         self.window
     }

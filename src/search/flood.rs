@@ -4,9 +4,9 @@
 //! uneven that there is nothing to jump over. The buckets are a ring, and each is a narrow band of
 //! cost. Within a band cells go in any order, and one that is reached more cheaply goes again.
 
-use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::{Mutex, PoisonError};
 
 use bevy::math::{IRect, IVec2};
 
@@ -18,6 +18,9 @@ use crate::geometry::bits::{Bits, three};
 
 const UNSEEN: u64 = u64::MAX;
 const RING: u64 = 1024;
+/// Queueing a cell here takes half of the time that it does in jump point search.
+const QUEUED_A_STEP: usize = 2;
+const FINER: u32 = 2;
 
 /// The steps to a cell's neighbours. Diagonal `4 + i` lies between straight `i` and the next.
 const STEPS: [IVec2; 8] = [
@@ -44,7 +47,7 @@ struct Waiting {
 }
 
 #[derive(Default)]
-pub struct Scratch {
+struct Scratch {
     /// By a cell's position in the layer's rows. Each has its bits flipped, so that all are `UNSEEN` in memory that
     /// is fresh from the system, and only the part that is used takes any time.
     costs: Vec<u64>,
@@ -56,12 +59,46 @@ pub struct Scratch {
     /// Cells too far ahead for the ring, with their bands.
     beyond: BinaryHeap<Reverse<(u64, Waiting)>>,
     band: u64,
+    /// A cost's band is the cost without this many bits.
+    shift: u32,
+    /// How often a cell has been queued.
+    queued: usize,
+    can_pause: bool,
     /// The cheapest goal so far, and its cost.
     goal: Option<(IVec2, u64)>,
 }
 
-thread_local! {
-    static SCRATCH: RefCell<Scratch> = RefCell::default();
+/// Scratch memory that is not in use. A paused search keeps its own, and may end on another thread.
+static SPARE: Mutex<Vec<Scratch>> = Mutex::new(Vec::new());
+const MOST_SPARE: usize = 8;
+/// After so many cells, fresh memory holds a frame up for less time than wiping the old does.
+const MUCH_USED: usize = 1_500_000;
+
+/// Scratch memory, which goes back for the next flood when it is dropped.
+pub struct Lease(Scratch);
+
+impl Lease {
+    pub fn fresh(open: &Bits) -> Self {
+        let spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let mut scratch = spare.unwrap_or_default();
+        scratch.reset(open);
+        Self(scratch)
+    }
+
+    /// The cost of the cell at a position, if it has been reached.
+    #[inline(always)]
+    pub fn cost(&self, index: usize) -> Option<u64> {
+        Some(!self.0.costs[index]).filter(|&cost| cost != UNSEEN)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
+        if spare.len() < MOST_SPARE && (self.0.seen.len() < MUCH_USED || !self.0.can_pause) {
+            spare.push(std::mem::take(&mut self.0));
+        }
+    }
 }
 
 /// How far a flood goes.
@@ -71,7 +108,7 @@ pub struct Extent<'a> {
     pub limit: u64,
     pub towards: Option<&'a Goals>,
     pub bearing: Option<&'a Bearing<'a>>,
-    /// With this it ends at the cheapest of `towards`, or pauses when it has reached so many cells.
+    /// With this it ends at the cheapest of `towards`, or pauses when it has queued cells so many times.
     pub stops: Option<usize>,
 }
 
@@ -116,6 +153,39 @@ impl Scratch {
         }
     }
 
+    /// Gives a cell a lower cost, unless that leads past the limit.
+    #[inline(always)]
+    fn offer<'a>(
+        &mut self,
+        ground: impl StepCosts<'a>,
+        extent: &Extent,
+        cell: IVec2,
+        index: usize,
+        cost: u64,
+        step: usize,
+    ) {
+        let guided = match extent.bearing {
+            Some(bearing) => bearing.distance(cell, ground),
+            None => None,
+        };
+        let left = match (guided, extent.towards) {
+            (Some(left), _) if extent.bearing.is_some_and(Bearing::knows_costs) => left,
+            (_, Some(goals)) => ground
+                .least(cell, goals.distance(cell))
+                .max(guided.unwrap_or(0)),
+            (_, None) => 0,
+        };
+        if cost + left <= extent.limit {
+            if std::mem::replace(&mut self.costs[index], !cost) == !UNSEEN {
+                self.seen.push(index as u32);
+            }
+            self.arrivals[index] = step as u8;
+            self.queued += 1;
+            let cell = cell.into();
+            self.push((cost + left) >> self.shift, Waiting { cost, cell });
+        }
+    }
+
     /// Swaps the next cells to spread from into `batch`. Returns false if there are none.
     fn take_batch(&mut self, batch: &mut Vec<Waiting>) -> bool {
         batch.clear();
@@ -150,7 +220,7 @@ impl Scratch {
             self.ring.iter_mut().for_each(Vec::clear);
         }
         self.beyond.clear();
-        (self.in_ring, self.band, self.goal) = (0, 0, None);
+        (self.in_ring, self.band, self.queued, self.goal) = (0, 0, 0, None);
         if self.costs.len() < open.positions() {
             (self.costs, self.arrivals) =
                 (vec![!UNSEEN; open.positions()], vec![0; open.positions()]);
@@ -168,11 +238,27 @@ pub fn flood<'a, R>(
     extent: Extent,
     read: impl FnOnce(Flooded) -> R,
 ) -> R {
-    SCRATCH.with_borrow_mut(|scratch| {
-        scratch.reset(open);
-        spread_to(neighbors, scratch, open, ground, sources, extent);
-        read(Flooded { open, scratch })
-    })
+    let scratch = &mut Lease::fresh(open).0;
+    spread_to(neighbors, scratch, open, ground, sources, extent);
+    read(Flooded { open, scratch })
+}
+
+/// Floods for about so many more steps, from a source at first. Returns whether it has reached them all.
+pub fn go_on<'a>(
+    Lease(scratch): &mut Lease,
+    open: &Bits,
+    ground: impl StepCosts<'a>,
+    neighbors: Neighbors,
+    source: Option<IVec2>,
+    steps: usize,
+) -> bool {
+    let extent = Extent {
+        limit: u64::MAX,
+        towards: None,
+        bearing: None,
+        stops: Some(scratch.queued + steps * QUEUED_A_STEP),
+    };
+    spread_to(neighbors, scratch, open, ground, source.as_slice(), extent)
 }
 
 /// Begins a search from cell to cell or goes on with one, and counts the steps of work.
@@ -185,44 +271,36 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
         bearing,
     }: Task<'a, '_>,
     ground: G,
-    paused: Option<Box<Scratch>>,
+    paused: Option<Box<Lease>>,
 ) -> (Progress, u64) {
-    SCRATCH.with_borrow_mut(|scratch| {
-        let (open, source) = (&graph.layer.rows.open, paused.is_none().then_some(start));
-        match paused {
-            Some(paused) => *scratch = *paused,
-            None => scratch.reset(open),
-        }
-        let known = scratch.seen.len();
-        let most = known as u64 + allowance.min(u32::MAX.into());
-        let extent = Extent {
-            limit: u64::MAX,
-            towards: Some(goals),
-            bearing,
-            stops: Some(most.try_into().unwrap_or(usize::MAX)),
-        };
-        let is_done = spread_to(
-            graph.neighbors,
-            scratch,
-            open,
-            ground,
-            source.as_slice(),
-            extent,
-        );
-        let steps = (scratch.seen.len() - known) as u64;
-        if !is_done {
-            return (
-                Progress::Paused(Paused::Flood(Box::new(std::mem::take(scratch)))),
-                steps,
-            );
-        }
-        let back = |&cell: &IVec2| step_back(cell, scratch.arrivals[open.index(cell)]);
-        let path = scratch.goal.map(|(goal, cost)| {
-            CellPath::through(std::iter::successors(Some(goal), back), in_cells::<G>(cost))
-                .reversed()
-        });
-        (Progress::Done(path), steps)
-    })
+    let (open, source) = (&graph.layer.rows.open, paused.is_none().then_some(start));
+    let mut lease = paused.unwrap_or_else(|| Box::new(Lease::fresh(open)));
+    let scratch = &mut lease.0;
+    let known = scratch.queued;
+    let most = known as u64 + allowance.min(u32::MAX.into()) * QUEUED_A_STEP as u64;
+    let extent = Extent {
+        limit: u64::MAX,
+        towards: Some(goals),
+        bearing,
+        stops: Some(most.try_into().unwrap_or(usize::MAX)),
+    };
+    let is_done = spread_to(
+        graph.neighbors,
+        scratch,
+        open,
+        ground,
+        source.as_slice(),
+        extent,
+    );
+    let steps = ((scratch.queued - known) / QUEUED_A_STEP) as u64;
+    if !is_done {
+        return (Progress::Paused(Paused::Flood(lease)), steps);
+    }
+    let back = |&cell: &IVec2| step_back(cell, scratch.arrivals[open.index(cell)]);
+    let path = scratch.goal.map(|(goal, cost)| {
+        CellPath::through(std::iter::successors(Some(goal), back), in_cells::<G>(cost)).reversed()
+    });
+    (Progress::Done(path), steps)
 }
 
 fn spread_to<'a>(
@@ -245,64 +323,57 @@ fn spread<'a, const N: usize>(
     open: &Bits,
     ground: impl StepCosts<'a>,
     sources: &[IVec2],
-    Extent {
-        mut limit,
-        towards,
-        bearing,
-        stops,
-    }: Extent,
+    mut extent: Extent,
 ) -> bool {
-    let cheapest = ground.cheapest_pair();
+    let Extent { towards, stops, .. } = extent;
     // A band is no wider than the cheapest step, so without a goal to lean to no cell goes twice.
-    let shift = (STRAIGHT * cheapest).ilog2();
+    // With good estimates many cells nearly tie, and would go many times in a band that wide.
+    let finer = if extent.bearing.is_some_and(Bearing::knows_costs) {
+        FINER
+    } else {
+        0
+    };
+    if scratch.queued == 0 {
+        scratch.shift = (STRAIGHT * ground.cheapest_pair()).ilog2() - finer;
+    }
+    scratch.can_pause = stops.is_some();
     // The margin leaves room to add a step, and an estimate, without overflow.
-    limit = limit.min(scratch.goal.map_or(u64::MAX / 2, |(_, cost)| cost));
+    extent.limit = extent
+        .limit
+        .min(scratch.goal.map_or(u64::MAX / 2, |(_, cost)| cost));
     let row = open.offset(IVec2::Y) as usize;
     let offsets = STEPS.map(|step| open.offset(step));
-    let offer =
-        |scratch: &mut Scratch, limit: u64, cell: IVec2, index: usize, cost: u64, step: usize| {
-            let direct = || towards.map_or(0, |goals| ground.least(cell, goals.distance(cell)));
-            let total = cost
-                + match bearing.and_then(|it| Some((it.distance(cell, ground)?, it.knows_costs())))
-                {
-                    Some((left, true)) => left,
-                    guided => direct().max(guided.map_or(0, |it| it.0)),
-                };
-            if total <= limit {
-                if std::mem::replace(&mut scratch.costs[index], !cost) == !UNSEEN {
-                    scratch.seen.push(index as u32);
-                }
-                scratch.arrivals[index] = step as u8;
-                scratch.push(
-                    total >> shift,
-                    Waiting {
-                        cost,
-                        cell: cell.into(),
-                    },
-                );
-            }
-        };
     for &source in sources {
-        offer(scratch, limit, source, open.index(source), 0, STEPS.len());
+        scratch.offer(ground, &extent, source, open.index(source), 0, STEPS.len());
     }
 
     let mut batch = Vec::new();
-    while scratch.take_batch(&mut batch) && scratch.band <= limit >> shift {
+    while scratch.take_batch(&mut batch) && scratch.band <= extent.limit >> scratch.shift {
         for &Waiting { cost, cell } in &batch {
             let (cell, index) = (IVec2::from(cell), open.index(cell.into()));
             if cost > !scratch.costs[index] {
                 continue;
             }
-            if stops.is_some() && cost <= limit && towards.is_some_and(|goals| goals.contains(cell))
+            if stops.is_some()
+                && cost <= extent.limit
+                && towards.is_some_and(|goals| goals.contains(cell))
             {
-                (scratch.goal, limit) = (Some((cell, cost)), cost);
+                (scratch.goal, extent.limit) = (Some((cell, cost)), cost);
                 continue;
             }
             // Working out all the steps before looking at any avoids a branch for each.
-            let around = [index - row, index, index + row];
-            let known = around.map(|middle| three(&scratch.costs, middle));
-            let weights = around.map(|middle| ground.weights_round(middle));
-            let free = around.map(|middle| open.three(middle));
+            let (below, above, costs) = (index - row, index + row, &scratch.costs);
+            let known = [
+                three(costs, below),
+                three(costs, index),
+                three(costs, above),
+            ];
+            let weights = [
+                ground.weights_round(below),
+                ground.weights_round(index),
+                ground.weights_round(above),
+            ];
+            let free = [open.three(below), open.three(index), open.three(above)];
             let is_free = |x: i32, y: i32| free[(y + 1) as usize] >> (x + 1) & 1 != 0;
             let (mut costs, mut lowers) = ([0; N], 0_u32);
             for (step, IVec2 { x, y }) in STEPS.into_iter().enumerate().take(N) {
@@ -316,10 +387,10 @@ fn spread<'a, const N: usize>(
                 let step = lowers.trailing_zeros() as usize % N;
                 lowers &= lowers - 1;
                 let next = index.wrapping_add_signed(offsets[step]);
-                offer(scratch, limit, cell + STEPS[step], next, costs[step], step);
+                scratch.offer(ground, &extent, cell + STEPS[step], next, costs[step], step);
             }
         }
-        if stops.is_some_and(|most| scratch.seen.len() > most) {
+        if stops.is_some_and(|most| scratch.queued > most) {
             return false;
         }
     }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Neighbors, STRAIGHT};
 
-/// Up to this many goals are measured against the landmarks.
+/// Up to this many goals are measured against the tables.
 const FEW: usize = 8;
 /// Up to this many are each aimed at, and more as one shape.
 const SEVERAL: usize = 32;

@@ -2,6 +2,7 @@
 
 use bevy::math::IVec2;
 
+use super::beacon::BeaconBearing;
 use super::corner_graph::{CornerGraph, Measure};
 use super::hubs::{HubBearing, Hubs};
 use super::landmarks::{LandmarkBearing, Landmarks};
@@ -21,19 +22,15 @@ pub enum Distances {
     Hubs(Hubs),
 }
 
-/// A guide that has been told the goals.
-pub struct Bearing<'a> {
-    guide: &'a Guide,
-    aim: Aim<'a>,
-}
-
+/// What is known of the way to some goals.
 #[expect(
     clippy::large_enum_variant,
     reason = "there is one for each search, on the stack"
 )]
-enum Aim<'a> {
-    Landmarks(LandmarkBearing<'a>),
-    Hubs(HubBearing<'a>),
+pub enum Bearing<'a> {
+    Landmarks(&'a Guide, LandmarkBearing<'a>),
+    Hubs(&'a Guide, HubBearing<'a>),
+    Beacon(BeaconBearing<'a>),
 }
 
 impl Guide {
@@ -59,13 +56,10 @@ impl Guide {
             measure,
             table,
         } = self;
-        let mut aim = match table {
-            Distances::Landmarks(landmarks) => Aim::Landmarks(landmarks.bearing()),
-            Distances::Hubs(hubs) => Aim::Hubs(HubBearing::new(hubs, corners, *measure)),
-        };
-        for &goal in goals.cells() {
-            match &mut aim {
-                Aim::Landmarks(bearing) => {
+        Some(match table {
+            Distances::Landmarks(landmarks) => {
+                let mut bearing = landmarks.bearing();
+                for &goal in goals.cells() {
                     // All that is in plain sight of a cell that is no corner has the same ground.
                     let weight = ground.weight(corners.index(goal));
                     let cost = |length: u64| measure.cost(length, || ground.pair(weight, weight));
@@ -74,45 +68,75 @@ impl Guide {
                         Some((corners.number(there)?, cost(length)))
                     }));
                 }
-                Aim::Hubs(bearing) => bearing.add_goal(goal, ground),
+                Bearing::Landmarks(self, bearing)
             }
-        }
-        Some(Bearing { guide: self, aim })
+            Distances::Hubs(hubs) => {
+                let mut bearing = HubBearing::new(hubs, corners, *measure);
+                goals
+                    .cells()
+                    .iter()
+                    .for_each(|&goal| bearing.add_goal(goal, ground));
+                Bearing::Hubs(self, bearing)
+            }
+        })
+    }
+
+    pub fn knows_costs(&self) -> bool {
+        self.measure != Measure::Length
+    }
+
+    #[inline(always)]
+    fn corner_at(&self, cell: IVec2) -> Option<usize> {
+        self.corners.number(self.corners.index(cell))
     }
 }
 
 impl Bearing<'_> {
     /// The steps of work that it and its path count for.
     pub fn steps(&self) -> u64 {
-        match &self.aim {
-            Aim::Landmarks(_) => 0,
-            Aim::Hubs(bearing) => bearing.steps,
+        match self {
+            Self::Hubs(_, bearing) => bearing.steps,
+            Self::Landmarks(..) | Self::Beacon(_) => 0,
         }
     }
 
+    #[inline(always)]
     pub fn knows_costs(&self) -> bool {
-        self.guide.measure != Measure::Length
+        match self {
+            Self::Landmarks(guide, _) | Self::Hubs(guide, _) => guide.knows_costs(),
+            Self::Beacon(_) => true,
+        }
     }
 
-    /// A lower bound on the cost from a cell to the nearest goal, if the cell is a known corner.
+    /// A lower bound on the cost from a cell to the nearest goal, if it has figures for the cell.
     #[inline(always)]
     pub fn distance<'a>(&self, cell: IVec2, ground: impl StepCosts<'a>) -> Option<u64> {
-        let corner = (self.guide.corners).number(self.guide.corners.index(cell))?;
-        let distance = u64::from(match &self.aim {
-            Aim::Landmarks(bearing) => bearing.distance(corner),
-            Aim::Hubs(bearing) => bearing.distance(corner, cell),
-        });
-        Some(match self.guide.measure {
-            Measure::Length => ground.least(cell, distance),
-            Measure::Cost(unit) | Measure::RoughCost(unit) => distance * unit,
+        let (guide, distance) = match self {
+            Self::Landmarks(guide, bearing) => (guide, bearing.distance(guide.corner_at(cell)?)),
+            Self::Hubs(guide, bearing) => (guide, bearing.distance(guide.corner_at(cell)?, cell)),
+            Self::Beacon(bearing) => return bearing.distance(cell),
+        };
+        Some(match guide.measure {
+            Measure::Length => ground.least(cell, distance.into()),
+            Measure::Cost(unit) | Measure::RoughCost(unit) => u64::from(distance) * unit,
         })
     }
 
     /// The cheapest path of eight neighbours on the guide's own map, if it knows that without a search.
     pub fn path<'a, G: StepCosts<'a>>(&self, start: IVec2, ground: G) -> Option<CellPath> {
-        let (bearing, unit) = match (&self.aim, self.guide.measure) {
-            (Aim::Hubs(bearing), Measure::Length) if G::UNIT == Plain::UNIT => (bearing, 1),
-            (Aim::Hubs(bearing), Measure::Cost(unit)) => (bearing, unit),
+        let Self::Hubs(guide, bearing) = self else {
+            return None;
+        };
+        let unit = match guide.measure {
+            Measure::Length if G::UNIT == Plain::UNIT => 1,
+            // A region with no corners has had no say in the unit.
+            Measure::Cost(unit)
+                if ground
+                    .weight(guide.corners.index(start))
+                    .is_multiple_of(unit) =>
+            {
+                unit
+            }
             _ => return None,
         };
         let mut way = Vec::with_capacity(128);

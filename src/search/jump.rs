@@ -10,7 +10,8 @@ use bevy::math::{IVec2, Vec2Swizzles};
 use super::frontier::{Frontier, Node};
 use super::guide::Bearing;
 use super::{
-    CellPath, DIAGONAL, Goals, Neighbors, Paused, Progress, STRAIGHT, StepCosts, Task, in_cells,
+    CellPath, DIAGONAL, Goals, Neighbors, Paused, Plain, Progress, STRAIGHT, StepCosts, Task,
+    in_cells,
 };
 use crate::geometry::bits::scan;
 use crate::map::Layer;
@@ -94,7 +95,8 @@ impl<'a> Lane<'a> {
 
 impl<'a, G: StepCosts<'a>> Search<'a, '_, G> {
     fn steps(&self) -> u64 {
-        (self.frontier.nodes().len() - self.known) as u64 + self.swept / 8
+        (self.frontier.nodes().len() - self.known) as u64
+            + self.swept / if G::UNIT == Plain::UNIT { 8 } else { 4 }
     }
 
     /// `None` if the steps run out.

@@ -53,15 +53,19 @@ impl LandmarkBearing<'_> {
     #[inline(always)]
     pub fn distance(&self, corner: usize) -> u32 {
         let (here, low, high) = (&self.landmarks.rows[corner].0, &self.low.0, &self.high.0);
-        let gap = |i: usize| low[i].saturating_sub(here[i]) | here[i].saturating_sub(high[i]);
-        u32::from((0..COUNT).map(gap).fold(0, u16::max)) * self.landmarks.mark
+        let mut widest = 0;
+        for i in 0..COUNT {
+            widest = (low[i].saturating_sub(here[i]) | here[i].saturating_sub(high[i])).max(widest);
+        }
+        u32::from(widest) * self.landmarks.mark
     }
 }
 
 impl Landmarks {
     pub const BYTES_A_CORNER: usize = size_of::<Row>();
 
-    pub async fn build(graph: &mut CornerGraph, pace: &mut Pace) -> Self {
+    /// Gives up if the graph has more than so many edges.
+    pub async fn build(graph: &mut CornerGraph, edges: usize, pace: &mut Pace) -> Option<Self> {
         let count = graph.corners.count();
         let mut sets = UnionFind::<u32>::with_capacity(count);
         for _ in 0..count {
@@ -71,6 +75,9 @@ impl Landmarks {
         for number in 0..count {
             for &(other, _) in graph.edges(number) {
                 sets.union(number as u32, other);
+            }
+            if graph.edges_found() > edges {
+                return None;
             }
             pace.work(4 + std::mem::take(&mut graph.owed)).await;
         }
@@ -98,7 +105,7 @@ impl Landmarks {
                 pace.work(rows.len() as u32).await;
             }
         }
-        Self { rows, mark }
+        Some(Self { rows, mark })
     }
 
     /// Only a few, for the region of one corner of plain ground, and all at once. That needs no edges.

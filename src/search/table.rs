@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bevy::math::IVec2;
 
-use super::corner_graph::{CornerGraph, Measure};
+use super::corner_graph::{CornerGraph, Edge, Measure};
 use super::guide::{Distances, Guide};
 use super::hubs::Hubs;
 use super::landmarks::Landmarks;
@@ -56,6 +56,7 @@ pub struct Table {
     /// The corners of the last map whose hubs did not fit.
     too_dense: Option<usize>,
     has_news: bool,
+    waited_for: Option<u64>,
 
     /// The searches since it was last waited for, those before that since the last build, and the last guide's corners.
     uses: AtomicUsize,
@@ -67,6 +68,11 @@ impl Table {
     pub fn guide(&self, version: Version) -> Option<&Guide> {
         let (built, guide) = self.guide.as_ref()?;
         (*built >= version.freed).then_some(guide)
+    }
+
+    /// Whether it has a guide, or will have.
+    pub fn is_alive(&self) -> bool {
+        self.guide.is_some() || self.repair.is_some() || self.build.is_some()
     }
 
     pub fn has_hubs(&self) -> bool {
@@ -88,6 +94,7 @@ impl Table {
     /// Drops all that it has, and waits for quiet.
     pub fn clear(&mut self) {
         (self.guide, self.repair, self.build, self.age) = Default::default();
+        self.started = self.started.map(|_| u64::MAX);
     }
 
     /// Counts a frame, and returns whether it is time to build, if the map has changed.
@@ -156,6 +163,8 @@ impl Table {
             let may_fit = count <= self.too_dense.map_or(Hubs::MOST_CORNERS, |it| it * 3 / 4);
             let goes_on = wants_hubs && may_fit && !matches!(graph.measure, Measure::RoughCost(_));
             if !(goes_on && keeps_guide) {
+                *slices = slices
+                    .saturating_sub(graph.corners.open().words.len() as u64 * 2 / u64::from(SLICE));
                 let guide = Guide {
                     corners: graph.corners.clone(),
                     measure: graph.measure,
@@ -186,13 +195,15 @@ impl Table {
 
     /// Drops a build that is behind, and returns whether another would pay. A game that changes its map between
     /// a few searches must not wait for hubs each time.
-    pub fn is_worth_waiting_for(&mut self, version: Version) -> bool {
+    pub fn is_worth_waiting_for(&mut self, version: Version, has_frames: bool) -> bool {
         self.build.take_if(|it| it.0 < version.changed);
         let uses = std::mem::take(self.uses.get_mut());
         self.earned += uses;
-        let is_asked_again =
-            std::mem::replace(&mut self.seen.0, version.changed) == version.changed;
-        is_asked_again || uses == 0 || self.earned >= self.corners / CORNERS_A_USE
+        let is_asked_again = self.waited_for.replace(version.changed) == Some(version.changed);
+        match has_frames {
+            true => is_asked_again || !self.has_hubs(),
+            false => is_asked_again || uses == 0 || self.earned >= self.corners / CORNERS_A_USE,
+        }
     }
 }
 
@@ -203,15 +214,16 @@ fn allowance(open: &Bits, has_terrain: bool) -> usize {
 
 async fn landmarks(Survey { open, prices }: Survey) -> Option<(CornerGraph, Landmarks)> {
     let pace = &mut Pace::default();
-    let most = allowance(&open, prices.is_some()) / Landmarks::BYTES_A_CORNER;
+    let bytes = allowance(&open, prices.is_some());
+    let most = bytes / Landmarks::BYTES_A_CORNER;
     let corners = Subgoals::new(open, prices.as_ref().map(|it| &it.rough), most, pace).await?;
     let measure = Measure::of(&corners, prices.as_ref(), pace).await;
     let mut graph = CornerGraph::new(corners, measure, prices);
-    let landmarks = Landmarks::build(&mut graph, pace).await;
-    if graph.corners.count() > Hubs::MOST_CORNERS {
+    let landmarks = Landmarks::build(&mut graph, 2 * bytes / size_of::<Edge>(), pace).await;
+    if landmarks.is_none() || graph.corners.count() > Hubs::MOST_CORNERS {
         graph.forget_edges(pace).await;
     }
-    Some((graph, landmarks))
+    Some((graph, landmarks?))
 }
 
 async fn hubs(mut graph: CornerGraph) -> Option<Guide> {

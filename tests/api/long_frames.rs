@@ -7,6 +7,7 @@ use fastrand::Rng;
 
 use crate::support::app::{TestApp, app_of, at};
 use crate::support::random;
+use crate::support::reference::assert_near;
 
 /// An app whose grid has cells of size 1, from the origin to `side`.
 fn square(side: f32) -> App {
@@ -121,7 +122,7 @@ fn long_searches_keep_to_the_budget_and_find_the_same_paths() {
             Vec::from_iter(agents.iter().map(|&it| app.path(it).points().to_vec())),
         )
     });
-    assert!(at_once.0 == 1 && in_parts.0 > 22, "{}", in_parts.0);
+    assert!(at_once.0 == 1 && in_parts.0 > 11, "{}", in_parts.0);
     assert_eq!(at_once.1, in_parts.1);
 }
 
@@ -299,13 +300,13 @@ fn the_cells_for_a_new_kind_of_agent_are_drawn_over_frames_and_follow_the_edits_
     app.update();
     let large = app.spawn((small().with_radius(3.), at(vec2(10., 30.))));
     let other = app.spawn((small(), at(vec2(10., 30.))));
-    steps_in(&mut app, 1, |_| {});
+    steps_in(&mut app, 2, |_| {});
     assert_eq!(
         [large, other].map(|it| app.path(it).status()),
         [PathStatus::Pending, PathStatus::Complete]
     );
     app.spawn((Obstacle, Collider::ball(10.), at(vec2(100., 30.))));
-    steps_in(&mut app, 12, |_| {});
+    steps_in(&mut app, 15, |_| {});
     assert_eq!(app.path(large).status(), PathStatus::Complete);
     assert!(
         !app.grid().is_walkable(ivec2(100, 41), 3.)
@@ -410,4 +411,61 @@ fn a_mass_of_colliders_outside_the_bounds_goes_in_a_few_frames_and_sets_off_no_w
         )
     };
     assert!((0..100).all(is_clear));
+}
+
+#[test]
+fn an_army_with_one_goal_shares_the_work_and_gets_the_same_costs() {
+    let costs =
+        |app: &App, agents: &[Entity]| Vec::from_iter(agents.iter().map(|&it| app.path(it).cost()));
+    let [(alone, expected), (shared, found)] = [true, false].map(|is_at_once| {
+        let mut app = rolling_ground(u64::MAX);
+        let agents = Vec::from_iter((1..60_u8).map(|y| across(&mut app, y.into())));
+        for &agent in &agents {
+            app.edit(agent).get_mut::<PathRequest>().unwrap().smooth = false;
+        }
+        let steps = match is_at_once {
+            true => {
+                app.update();
+                app.stats().steps
+            }
+            false => steps_in(&mut app, 50, |_| {}),
+        };
+        (steps, costs(&app, &agents))
+    });
+    assert!(8 * shared < alone, "{shared} against {alone}");
+    found
+        .into_iter()
+        .zip(expected)
+        .for_each(|(found, expected)| assert_near(found, expected, "a cost"));
+}
+
+#[test]
+fn stepping_out_goes_on_in_the_next_frame_and_ends_in_the_same_place() {
+    let [at_once, in_parts] = [u64::MAX, 1].map(|budget| {
+        let mut app = square(8.);
+        let is_wall = |cell: IVec2| {
+            cell.min_element() > 4 && cell.max_element() < 2040 && (cell.x + cell.y) % 7 > 0
+        };
+        app.insert_resource(
+            NavGrid::from_tiles(Vec2::ZERO, UVec2::splat(2048), 1., is_wall).unwrap(),
+        );
+        app.settings_mut().steps_per_frame = budget;
+        let agent = app.spawn((
+            PathRequest::to(Vec2::ONE).with_radius(1.),
+            at(vec2(1000.3, 990.6)),
+        ));
+        let mut steps = Vec::new();
+        while app.path(agent).status() == PathStatus::Pending && steps.len() < 100 {
+            app.update();
+            steps.push(app.stats().steps);
+        }
+        (steps, app.path(agent).clone())
+    });
+    assert!(
+        at_once.0[0] > 40_000 && in_parts.0.iter().all(|&steps| steps < 25_000),
+        "{:?} {:?}",
+        at_once.0,
+        in_parts.0
+    );
+    assert_eq!(at_once.1, in_parts.1);
 }

@@ -269,3 +269,41 @@ fn long_searches_on_a_grid_with_no_tables_are_optimal() {
         assert!(compare(&grid, &default(), rng, "after edits") > 30);
     }
 }
+
+#[test]
+fn ground_with_no_corners_has_its_own_cost() {
+    for cost in [0.3, 1.25] {
+        let mut grid = NavGrid::new(Rect::new(0., 0., 20., 20.), 1.).unwrap();
+        grid.set_costs(|_| cost).unwrap();
+        grid.precompute(0.);
+        assert!(compare(&grid, &default(), &mut Rng::with_seed(0), "even ground") > 50);
+    }
+}
+
+#[test]
+fn they_outlast_many_edits_in_one_frame() {
+    let mut app = app_of(plugin());
+    app.insert_resource(maze());
+    let unguided = steps(&mut app);
+    app.run_frames(60);
+    for index in 0..400 {
+        app.grid_mut()
+            .set_wall(ivec2(100, 0), index % 2 == 0)
+            .unwrap();
+    }
+    app.run_frames(2);
+    steps(&mut app);
+    assert_guided(steps(&mut app), unguided);
+}
+
+#[test]
+fn the_far_end_of_the_widest_grid_has_taut_paths() {
+    let is_wall = |cell: IVec2| cell.x % 10 == 0 && (cell.y < 6) == (cell.x % 20 == 0);
+    let is_wall = |cell: IVec2| is_wall(cell) && !(5..7).contains(&cell.y);
+    let grid = NavGrid::from_tiles(Vec2::ZERO, uvec2(65_536, 12), 1., is_wall).unwrap();
+    let [near, far] = [0., 65_000.].map(|x| {
+        grid.find_path(vec2(x + 2.5, 0.5), vec2(x + 95.5, 11.5), 0.)
+            .unwrap()
+    });
+    assert!((near.length() - far.length()).abs() < 0.1 && far.points().len() > 2);
+}

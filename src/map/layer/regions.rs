@@ -188,6 +188,16 @@ impl Regions {
         self.regions_in(cell / BLOCK)[usize::from(self.piece(open, cell))]
     }
 
+    /// The share of the blocks that have cells of some regions, which are in order.
+    pub fn share_of_blocks(&self, regions: &[Region]) -> f32 {
+        let has_any = |&block: &IVec2| {
+            self.regions_in(block)
+                .iter()
+                .any(|it| regions.binary_search(it).is_ok())
+        };
+        self.all().filter(has_any).count() as f32 / self.blocks.len() as f32
+    }
+
     /// The cell of a region, or of any, that is closest to `point`, with those elsewhere that nearly tie.
     pub fn closest(&self, open: &Bits, region: Option<Region>, point: DVec2) -> Vec<IVec2> {
         let is_wanted = |other: &Region| region.is_none_or(|region| region == *other);

@@ -186,6 +186,12 @@ impl TerrainMap {
             });
         }
 
+        if each_in(cells)
+            .zip(&grounds)
+            .all(|(cell, &ground)| self.ground(self.index(cell)) == ground)
+        {
+            return None;
+        }
         let (weights, cell_marks) = (
             Arc::make_mut(&mut self.weights),
             Arc::make_mut(&mut self.marks),
@@ -204,14 +210,13 @@ impl TerrainMap {
             }
         }
         self.seen.0 |= marks.0;
-        (changed != IRect::EMPTY).then(|| {
-            let (min, max) = (
-                (changed.min - 1).max(IVec2::ZERO),
-                (changed.max + 2).min(self.size()),
-            );
-            self.refresh(IRect { min, max });
-            marks
-        })
+
+        let (min, max) = (
+            (changed.min - 1).max(IVec2::ZERO),
+            (changed.max + 2).min(self.size()),
+        );
+        self.refresh(IRect { min, max });
+        Some(marks)
     }
 
     /// The areas that may touch some cells, from the bottom up.

@@ -1,6 +1,6 @@
 //! The terrain as one agent finds it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use bevy::math::{DVec2, IRect, IVec2};
 
@@ -36,21 +36,26 @@ pub struct CellWeights<'a> {
     overrides: &'a [u32],
 }
 
-/// The weights as they were at one time, for work that takes many frames.
+/// The weights, for work that takes many frames. That must be given up when the terrain changes.
 pub struct PriceList {
     pub rough: Bits,
-    weights: Arc<Vec<u32>>,
-    marks: Arc<Vec<u8>>,
+    /// Holding on to these would make each change of terrain copy them.
+    weights: Weak<Vec<u32>>,
+    marks: Weak<Vec<u8>>,
     overrides: Vec<u32>,
 }
 
 impl PriceList {
-    pub fn cells(&self) -> CellWeights<'_> {
-        CellWeights {
-            weights: &self.weights,
-            marks: &self.marks,
-            overrides: &self.overrides,
-        }
+    /// Does nothing once the terrain has changed.
+    pub fn with<R: Default>(&self, read: impl FnOnce(CellWeights) -> R) -> R {
+        let cells = self.weights.upgrade().zip(self.marks.upgrade());
+        cells.map_or_else(R::default, |(weights, marks)| {
+            read(CellWeights {
+                weights: &weights,
+                marks: &marks,
+                overrides: &self.overrides,
+            })
+        })
     }
 }
 
@@ -69,7 +74,10 @@ impl CellWeights<'_> {
     #[inline(always)]
     pub fn round(self, index: usize) -> [u64; 3] {
         match self.overrides.is_empty() {
-            true => three(self.weights, index).map(u64::from),
+            true => {
+                let [a, b, c] = three(self.weights, index);
+                [a.into(), b.into(), c.into()]
+            }
             false => [self.at(index - 1), self.at(index), self.at(index + 1)],
         }
     }
@@ -97,8 +105,8 @@ impl<'a> Weights<'a> {
     pub fn price_list(&self) -> PriceList {
         PriceList {
             rough: self.map.rough[0].clone(),
-            weights: self.map.weights.clone(),
-            marks: self.map.marks.clone(),
+            weights: Arc::downgrade(&self.map.weights),
+            marks: Arc::downgrade(&self.map.marks),
             overrides: self.overrides.into(),
         }
     }

@@ -27,7 +27,8 @@ pub struct Solver {
     unfinished: Option<Unfinished>,
 }
 
-/// The request whose searches ran out of steps. It is the oldest, and so comes first in the next frame.
+/// The request whose searches ran out of steps. It goes on if it comes first in the next frame, as it does
+/// unless an older one has been waiting for its cells.
 struct Unfinished {
     entity: Entity,
     order: Order<'static>,
@@ -114,6 +115,10 @@ pub fn solve_requests(
             let (entity, attempt) = (job.entity, attempts.next());
             let outcome = attempt.map(|(outcome, effort)| {
                 budget.charge(effort, outcome.is_ok());
+                let goal = desk.grid.layout().cell_at(job.question.goal.at);
+                desk.grid
+                    .atlas
+                    .note_effort(&job.question.profile, goal, effort.searched);
                 outcome
             });
             if !desk.take_in(job, outcome, unfinished) {
@@ -214,10 +219,13 @@ impl Desk<'_, '_> {
                     Box::new(record),
                 )
             });
-            (
-                (answer.ok_or_else(|| searches.into_inner()), effort),
-                effort.steps,
-            )
+            // Only one can go on in the next frame, so one that has to ends the batch.
+            let share = if answer.is_some() {
+                effort.steps
+            } else {
+                budget.share()
+            };
+            ((answer.ok_or_else(|| searches.into_inner()), effort), share)
         };
         match searches {
             Some(searches) => vec![attempt(&batch[0], Some(searches)).0],
@@ -250,7 +258,7 @@ impl Desk<'_, '_> {
                 }
                 Err(searches) => {
                     let (order, grid) = (order.into_owned(), self.grid.binding.token);
-                    unfinished.get_or_insert(Unfinished {
+                    *unfinished = Some(Unfinished {
                         entity,
                         order,
                         question,

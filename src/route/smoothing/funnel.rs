@@ -101,11 +101,14 @@ impl Funnel<'_> {
         let (step, slope) = ((last - first).signum(), (to.x - from.x) / (to.y - from.y));
         let (open, y) = (self.open, first + step.max(0));
         // Sixteen bits of fraction keep the loop in whole numbers.
-        let x = ((from.x + (f64::from(y) - from.y) * slope) * 65536.) as i32;
-        let across = (slope * f64::from(step) * 65536.) as i32;
+        let x = ((from.x + (f64::from(y) - from.y) * slope) * 65536.) as i64;
+        let across = (slope * f64::from(step) * 65536.) as i64;
         let (mut row, last) = (0, (last - first).abs() - 1);
         loop {
-            let gate = Gate::near(open, IVec2::new((x + row * across) >> 16, y + row * step));
+            let gate = Gate::near(
+                open,
+                IVec2::new(((x + i64::from(row) * across) >> 16) as i32, y + row * step),
+            );
             match self.rise == step as f32 {
                 true => self.gates.push(gate),
                 false => self.reverse(gate, step as f32),

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use bevy::math::DVec2;
 
 use super::funnel::{Hint, hints};
-use super::{Bend, Smoother, overshoot};
+use super::{Bend, Rounding, Smoother, overshoot};
 use crate::geometry::{Ray, Tangent, center};
 use crate::map::Layer;
 
@@ -15,9 +15,6 @@ const NEAR: f64 = 2.;
 /// The casts in a row that may hit something, and the bends that each hint may take.
 const MAX_MISSES: u32 = 6;
 const MAX_BENDS: usize = 64;
-
-/// The centre of an arc to go round, and its radius: positive if the path passes to the left.
-type Arc = (DVec2, f64);
 
 impl Smoother<'_> {
     /// A clear path that is nearly taut, in place of one from cell to cell. `None` if the cells mislead.
@@ -44,7 +41,7 @@ impl Smoother<'_> {
     }
 
     /// The arc that sticks out furthest into a turn, of those that block the hint's cell.
-    fn arc_at(&self, hint: &Hint, (into, out): (DVec2, DVec2), blocking: f64) -> Option<Arc> {
+    fn arc_at(&self, hint: &Hint, (into, out): (DVec2, DVec2), blocking: f64) -> Option<Rounding> {
         let outwards =
             ((into * out.length() + out * into.length()).perp() * hint.side).try_normalize()?;
         let (cell, mut best) = (center(hint.cell), (f64::NEG_INFINITY, None));
@@ -64,15 +61,15 @@ impl Smoother<'_> {
     }
 
     /// Takes a path on to where it touches an arc, or with none to the goal.
-    fn head_for(&mut self, path: &mut Vec<Bend>, arc: Option<Arc>, goal: DVec2) -> Option<()> {
+    fn head_for(&mut self, path: &mut Vec<Bend>, arc: Option<Rounding>, goal: DVec2) -> Option<()> {
         for _ in 0..MAX_BENDS {
             let last = path[path.len() - 1];
-            let aim = |arc: Arc| {
+            let aim = |arc: Rounding| {
                 let tangent = Tangent::new(last.at, arc.0, arc.1.abs(), arc.1.signum());
                 overshoot(tangent, 1., goal)
             };
             let (mut ray, mut around) = (arc.map_or_else(|| Ray::new(last.at, goal), aim), arc);
-            let is_in_the_way = |&(pivot, radius): &Arc| {
+            let is_in_the_way = |&(pivot, radius): &Rounding| {
                 let (at, needed) = (
                     ray.local(pivot),
                     radius.abs() - self.caster.layout.margins.overshoot(),
@@ -105,7 +102,7 @@ impl Smoother<'_> {
     }
 
     /// If a ray hits something, the arc of the nearest that takes the least turn to pass, if there is one.
-    fn first_hit(&mut self, ray: &Ray) -> Option<Option<Arc>> {
+    fn first_hit(&mut self, ray: &Ray) -> Option<Option<Rounding>> {
         self.casts += 1;
         let wide = self.reach + self.caster.layout.margins.overshoot();
         self.caster.along(ray, self.reach, |part| {

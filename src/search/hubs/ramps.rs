@@ -28,10 +28,10 @@ fn number_of_run(step: IVec2) -> usize {
 
 pub struct Ramps {
     /// For each direction of a run, the cells that are blocked or jump points: by row, or by column.
-    stops: [Bits; 4],
+    stops: Vec<Bits>,
     /// For each diagonal direction, the cells at which a sweep may end or a run from it may find a jump
     /// point. A row is one diagonal line, which wraps round the grid.
-    events: [Bits; 4],
+    events: Vec<Bits>,
     rough: Option<Bits>,
 }
 
@@ -45,14 +45,16 @@ pub struct Fan {
 impl Ramps {
     pub async fn new(corners: &Subgoals, rough: Option<Bits>, pace: &mut Pace) -> Self {
         let open = corners.open();
-        pace.work(4 * open.words.len() as u32).await;
-        let events = [(); 4].map(|()| Bits::new(open.size.yx(), 0));
-        let stops = [0, 0, 1, 1].map(|axis| corners.stops()[axis].clone());
         let mut ramps = Self {
-            stops,
-            events,
+            stops: Vec::new(),
+            events: Vec::new(),
             rough,
         };
+        for axis in [0, 0, 1, 1] {
+            ramps.stops.push(corners.stops()[axis].clone());
+            ramps.events.push(Bits::new(open.size.yx(), 0));
+            pace.work(open.words.len() as u32).await;
+        }
         for number in 0..corners.count() {
             ramps.find_stops(corners, corners.cell(number));
             pace.work(4).await;

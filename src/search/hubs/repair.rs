@@ -10,6 +10,9 @@ use crate::search::corner_graph::{CornerGraph, FAR};
 use crate::search::pace::Pace;
 use crate::search::subgoals::Neighborhood;
 
+/// A change that gives more than this is too large to be worth repairing.
+const MOST_SEEDS: usize = 100_000;
+
 impl Hubs {
     /// `touched` is what [`Subgoals::free`](crate::search::subgoals::Subgoals::free) gave. Fails if the labels
     /// outgrow their room.
@@ -61,6 +64,9 @@ impl Hubs {
                 }
             }
             grower.forget(label);
+            if seeds.len() > MOST_SEEDS {
+                return None;
+            }
             let steps = (2 * edges.len() + 4 * (seeds.len() - known)) as u32;
             pace.work(steps + std::mem::take(&mut graph.owed)).await;
         }

@@ -18,7 +18,7 @@ pub const SECTION: Section = Section {
 
 type Scene = fn() -> Result<Frames>;
 
-const SCENES: [(&str, Scene); 12] = [
+const SCENES: [(&str, Scene); 13] = [
     ("100 walk up to 32 x 32 voxels", || {
         walk_up(voxels(32, None))
     }),
@@ -26,7 +26,8 @@ const SCENES: [(&str, Scene); 12] = [
         walk_up(spiral(2000, 40.))
     }),
     ("200 requests, with one cheap cell", one_cheap_cell),
-    ("200 requests over rolling ground", rolling_ground),
+    ("200 requests over rolling ground", || rolling_ground(100.)),
+    ("the same with one goal", || rolling_ground(0.)),
     ("1,000 starts deep in wall tiles", deep_starts),
     ("64 sets of rules", many_profiles),
     ("40 radii", many_radii),
@@ -111,7 +112,8 @@ fn one_cheap_cell() -> Result<Frames> {
     stage.drain()
 }
 
-fn rolling_ground() -> Result<Frames> {
+/// The goals are in a square of this side.
+fn rolling_ground(spread: f32) -> Result<Frames> {
     let mut stage = open_ground(1024);
     let cost = |cell: IVec2| 2. + (cell.as_vec2() / 40.).map(f32::sin).element_product();
     grid(&mut stage).set_costs(cost)?;
@@ -119,7 +121,7 @@ fn rolling_ground() -> Result<Frames> {
     stage.drain()?;
     let across = pairs(200, 0., 100.)
         .into_iter()
-        .map(|(start, goal)| (start, goal + 900.));
+        .map(|(start, goal)| (start, 900. + goal * spread / 100.));
     stage.spawn_agents(&Vec::from_iter(across));
     stage.drain()
 }
