@@ -9,6 +9,6 @@ mod watch;
 
 pub use budget::Budget;
 pub use cuts::{find_cuts, shares};
-pub use queue::{Cause, Queue, Report, Ticket};
+pub use queue::{Cause, Gist, Queue, Report, Ticket};
 pub use record::{Question, Record, Style};
 pub use watch::{WatchKey, Watchlist};

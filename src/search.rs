@@ -25,7 +25,7 @@ pub use atlas::Atlas;
 pub use cell_path::CellPath;
 pub use field::Field;
 pub use goals::Goals;
-pub use guide::Guide;
+pub use guide::Guidebook;
 
 use crate::map::{Layer, Neighbors, Weights};
 use beacon::BeaconBearing;
@@ -64,7 +64,7 @@ impl Neighbors {
 pub struct CellGraph<'a> {
     pub layer: &'a Layer,
     /// With whether its map has just the cells that the layer has.
-    pub guide: Option<(&'a Guide, bool)>,
+    pub guide: Option<(&'a Guidebook, bool)>,
     pub beacon: Option<BeaconBearing<'a>>,
     /// `None` if all the ground is plain.
     pub weights: Option<&'a Weights<'a>>,

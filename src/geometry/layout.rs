@@ -106,6 +106,13 @@ impl Layout {
         point.cmpge(DVec2::ZERO).all() && point.cmple(self.extent).all()
     }
 
+    /// Cells go on outside the bounds for this.
+    pub fn are_in_one_cell(&self, a: Vec2, b: Vec2) -> bool {
+        // `floor` is a slow call, and the offset makes cutting off the fraction do the same.
+        let cell = |point: Vec2| (self.to_grid(point) + FAR_OUTSIDE).as_i64vec2();
+        cell(a) == cell(b)
+    }
+
     pub fn has_cell(&self, cell: IVec2) -> bool {
         cell.cmpge(IVec2::ZERO).all() && cell.cmplt(self.size).all()
     }

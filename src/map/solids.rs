@@ -123,7 +123,7 @@ impl Solids {
         self.moving += usize::from(part.room > 0.);
         if self.parts.len() == self.parts.capacity() {
             // Doubling would leave up to half of a level's largest table empty.
-            self.parts.reserve_exact(16 + self.parts.len() / 16);
+            self.parts.reserve_exact(16 + self.parts.len() / 32);
         }
         self.parts.insert(part);
         id

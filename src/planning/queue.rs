@@ -15,9 +15,11 @@ use crate::search::Atlas;
 const UNSPREAD: u32 = 16;
 
 /// Fewer chases than this all look at their targets in every round. For each so many, a chase waits a round
-/// for every `STEPS_A_ROUND` of its path, as a move of the target matters less from far away.
+/// for every `CELLS_A_ROUND` to its target, as a move of the target matters less from far away.
 const FEW_CHASES: u32 = 256;
-const STEPS_A_ROUND: u32 = 16;
+const CELLS_A_ROUND: u32 = 16;
+/// One of those that is out of sight keeps its path until the target has gone this share of the distance to it.
+const HORDE_SLACK: f64 = 0.125;
 
 /// Why a request is in the queue. Each cause takes in those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +57,9 @@ pub struct Ticket {
     ticked_at: Option<f64>,
     /// The rounds since it last left the queue.
     rounds_unseen: u32,
+    /// How far it was from its target then, and whether it is one of many chases.
+    cells_away: u32,
+    is_in_horde: bool,
 }
 
 /// What is asked of a record in every frame. It is kept beside the record, which is seldom in the cache.
@@ -63,7 +68,7 @@ pub struct Gist {
     pub clearance: Clearance,
     pub goal: Vec2,
     pub falls_short: bool,
-    pub points: u32,
+
     /// Whether the goal is a point, and no way round standers was sought.
     pub is_plain: bool,
 }
@@ -85,10 +90,6 @@ impl Ticket {
                 .answer
                 .as_ref()
                 .is_ok_and(|path| path.shortfall.is_some()),
-            points: record
-                .answer
-                .as_ref()
-                .map_or(0, |path| path.points.len() as u32),
             is_plain: record.goal.zone.is_none() && record.question.detours.is_empty(),
         });
         self.record = record;
@@ -127,7 +128,14 @@ impl Ticket {
     /// Whether solving could give anything better than the last answer.
     pub fn needs_solving(&mut self, question: &Question, atlas: &Atlas) -> bool {
         let cause = self.cause.unwrap_or(Cause::Due);
-        let still_serves = |record: &mut Record| record.serves(question, cause, atlas);
+        let distance = question.start.at.distance(question.goal.at);
+        let slack = if self.is_in_horde {
+            distance * HORDE_SLACK
+        } else {
+            0.
+        };
+        self.cells_away = distance as u32;
+        let still_serves = |record: &mut Record| record.serves(question, cause, slack, atlas);
         !self.record.as_deref_mut().is_some_and(still_serves)
     }
 }
@@ -180,11 +188,11 @@ impl<K: Copy + Ord> Queue<K> {
             *ticked_at = self.seconds - if period > 0. { elapsed % period } else { 0. };
         }
         self.chases[1] += u32::from(report.is_chase);
-        let steps = ticket.gist.map_or(0, |it| it.points);
+        ticket.is_in_horde = self.chases[0] >= FEW_CHASES;
         ticket.rounds_unseen = ticket.rounds_unseen.saturating_add(1);
         let looks = report.is_chase
             && ticket.rounds_unseen
-                >= (self.chases[0] / FEW_CHASES).saturating_mul(steps) / STEPS_A_ROUND;
+                >= (self.chases[0] / FEW_CHASES).saturating_mul(ticket.cells_away) / CELLS_A_ROUND;
         if !report.has_path {
             ticket.raise(Cause::Needed);
         } else if ticks || report.has_changed {

@@ -155,8 +155,14 @@ impl Record {
     }
 
     /// Whether this will do as the answer to a question. A chase looks for a shorter way round only
-    /// when it is due.
-    pub(super) fn serves(&mut self, question: &Question, cause: Cause, atlas: &Atlas) -> bool {
+    /// when it is due, and one that is out of sight lets its target move by `slack` cells.
+    pub(super) fn serves(
+        &mut self,
+        question: &Question,
+        cause: Cause,
+        slack: f64,
+        atlas: &Atlas,
+    ) -> bool {
         let (before, map) = (&self.question, &atlas.map);
         let (Style::Chase { heading_for }, Style::Chase { .. }) = (question.style, before.style)
         else {
@@ -181,20 +187,14 @@ impl Record {
         };
         cause < Cause::Strayed
             && question.profile == before.profile
-            && !self.has_target_left(map, question.goal.exact, 0.)
+            && (map
+                .layout()
+                .are_in_one_cell(before.goal.exact, question.goal.exact)
+                || is_complete
+                    && !self.is_in_sight
+                    && before.goal.at.distance(question.goal.at) < slack)
             && next.distance(question.start.at) < STRAYED
             && (self.is_in_sight || !has_better_way())
-    }
-
-    /// Whether a target is more than `slack` from where it was, or for a chase in another cell.
-    pub fn has_target_left(&self, map: &Map, now: Vec2, slack: f32) -> bool {
-        let (before, cell) = (self.question.goal.exact, |point: Vec2| {
-            map.layout().to_grid(point).floor()
-        });
-        match self.question.style {
-            Style::Chase { .. } => cell(now) != cell(before),
-            Style::Smoothed | Style::Unsmoothed => now.distance(before) > slack,
-        }
     }
 
     /// Whether the map has changed in a way that could give a better answer.

@@ -8,15 +8,17 @@ use std::sync::{Mutex, PoisonError};
 
 use bevy::math::IVec2;
 
-use super::Guide;
+use super::Guidebook;
 use super::beacon::{Beacons, Tally};
 use super::sketch::sketch;
-use super::table::{Survey, Table};
+use super::table::{RestingMap, Table};
 use crate::map::{CachedLayer, LayerKey, Map, Profile, Weights};
 
-/// The slices of building that are done in a frame, which take about a millisecond, and those of
-/// repair that are done on the spot, as edits are made.
-const SLICES_PER_FRAME: u64 = 40;
+/// The slices of building that are done in a frame, which take about two milliseconds, or half of them after a
+/// frame in which requests took so many steps.
+const SLICES_PER_FRAME: u64 = 56;
+const BUSY: u64 = 5000;
+/// The slices of repair that are done on the spot, as a frame's edits are made.
 const SLICES_FOR_EDITS: u64 = 40;
 const STEPS_PER_SLICE: u64 = 300;
 /// The most tables that have hubs, and the most that are for agents' own costs.
@@ -50,6 +52,8 @@ pub struct Atlas {
     shelves: Vec<Shelf>,
     pub beacons: Beacons,
     tallies: Mutex<Vec<Tally>>,
+    /// The steps that requests have taken since the last frame.
+    solved: AtomicU64,
     /// The tables for own costs that queries have missed since the last frame.
     missed: Mutex<Vec<TableKey>>,
     frame: u64,
@@ -82,8 +86,8 @@ fn weights_for<'a>(map: &'a Map, (layer, costs): &'a TableKey) -> Option<Weights
     map.weigh(layer.closed, costs.as_ref()?)
 }
 
-fn survey(map: &Map, layer: &CachedLayer, key: &TableKey) -> Survey {
-    Survey {
+fn survey(map: &Map, layer: &CachedLayer, key: &TableKey) -> RestingMap {
+    RestingMap {
         open: map.resting_cells(&layer.cells),
         prices: weights_for(map, key).map(|weights| weights.price_list()),
     }
@@ -96,6 +100,7 @@ impl Atlas {
             shelves: Vec::new(),
             beacons: Beacons::default(),
             tallies: Mutex::default(),
+            solved: 0.into(),
             missed: Mutex::default(),
             frame: 0,
             has_frames: false,
@@ -109,7 +114,7 @@ impl Atlas {
         &'a self,
         layer: &CachedLayer,
         weights: Option<&Weights>,
-    ) -> Option<(&'a Guide, bool)> {
+    ) -> Option<(&'a Guidebook, bool)> {
         let key = layer.key.past_standers();
         let revision = (layer.key == key).then_some(self.map.changes.revision);
         let layer = if layer.key == key {
@@ -145,7 +150,7 @@ impl Atlas {
 
     /// With no frames in which to build tables, a layer that is new gets a rough guide on the spot, which takes
     /// a few times as long as the layer did. It does not get another once ground has been freed.
-    pub fn sketch<'a>(&self, layer: &'a CachedLayer) -> Option<&'a Guide> {
+    pub fn sketch<'a>(&self, layer: &'a CachedLayer) -> Option<&'a Guidebook> {
         if self.has_frames || layer.version.freed != layer.born {
             return None;
         }
@@ -154,7 +159,7 @@ impl Atlas {
         layer
             .sketch
             .get_or_init(sketch)
-            .downcast_ref::<Option<Guide>>()?
+            .downcast_ref::<Option<Guidebook>>()?
             .as_ref()
     }
 
@@ -164,13 +169,14 @@ impl Atlas {
         self.guide(self.map.layer(&profile.clearance), weights.as_ref());
     }
 
-    /// Notes what a request has cost, so that those with one goal can come to share the work.
-    pub fn note_effort(&self, profile: &Profile, goal: IVec2, steps: u64) {
+    /// Notes the steps that a request has taken, and how many of them were searches, so that those with one goal can come to share the work.
+    pub fn note_effort(&self, profile: &Profile, goal: IVec2, steps: u64, searched: u64) {
+        self.solved.fetch_add(steps, Relaxed);
         Tally::add(
             &mut self.tallies.lock().unwrap_or_else(PoisonError::into_inner),
             profile,
             goal,
-            steps,
+            searched,
         );
     }
 
@@ -204,6 +210,10 @@ impl Atlas {
             self.shelves.remove(oldest.unwrap_or_default());
         }
         self.build(u64::MAX, true);
+        if !self.has_frames {
+            // There are no paths to check them against.
+            self.map.changes.take_areas();
+        }
     }
 
     /// Applies the edits so far. The tables follow a few small ones at once.
@@ -221,12 +231,13 @@ impl Atlas {
             .tallies
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner);
+        let share = SLICES_PER_FRAME >> u32::from(std::mem::take(self.solved.get_mut()) > BUSY);
         let slices = if self.beacons.tend(&self.map, tallies, self.frame) {
             0
         } else {
-            SLICES_PER_FRAME
+            share
         };
-        self.busy_steps = (SLICES_PER_FRAME - self.build(slices, false)) * STEPS_PER_SLICE;
+        self.busy_steps = (share - self.build(slices, false)) * STEPS_PER_SLICE;
     }
 
     /// Sees that there is a shelf for each table that is wanted, and no other.

@@ -2,7 +2,7 @@
 
 use bevy::math::IVec2;
 
-use super::pace::{Pace, SLICE};
+use super::pace::Pace;
 use super::subgoals::{Neighborhood, Subgoals};
 use crate::map::{PLAIN, PriceList};
 
@@ -104,15 +104,11 @@ impl CornerGraph {
         self.edges.len()
     }
 
-    /// Gives back the memory of the edges, which is a long job if there are millions.
+    /// Gives back the memory of the edges.
     pub async fn forget_edges(&mut self, pace: &mut Pace) {
         self.spans = vec![[0; 2]; self.spans.len()];
-        while self.edges.len() > 1 {
-            self.edges
-                .truncate(self.edges.len().saturating_sub(16 * SLICE as usize).max(1));
-            self.edges.shrink_to_fit();
-            pace.work(SLICE).await;
-        }
+        pace.discard(std::mem::replace(&mut self.edges, vec![(0, 0)]))
+            .await;
     }
 
     #[cold]

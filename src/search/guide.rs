@@ -10,7 +10,7 @@ use super::subgoals::Subgoals;
 use super::{CellPath, Goals, Plain, StepCosts, in_cells};
 
 /// Distances on a map that has all of the real one's free cells, and may have more. So they are lower bounds.
-pub struct Guide {
+pub struct Guidebook {
     pub(super) corners: Subgoals,
     pub(super) measure: Measure,
     pub(super) table: Distances,
@@ -23,17 +23,13 @@ pub enum Distances {
 }
 
 /// What is known of the way to some goals.
-#[expect(
-    clippy::large_enum_variant,
-    reason = "there is one for each search, on the stack"
-)]
 pub enum Bearing<'a> {
-    Landmarks(&'a Guide, LandmarkBearing<'a>),
-    Hubs(&'a Guide, HubBearing<'a>),
+    Landmarks(&'a Guidebook, LandmarkBearing<'a>),
+    Hubs(&'a Guidebook, HubBearing<'a>),
     Beacon(BeaconBearing<'a>),
 }
 
-impl Guide {
+impl Guidebook {
     pub(super) fn of_hubs(graph: CornerGraph, hubs: Hubs) -> Self {
         Self {
             corners: graph.corners,

@@ -5,6 +5,7 @@
 //! are those that most ways pass. A label has a hub only if no earlier one is on the way to it.
 
 mod labelling;
+mod labels;
 mod query;
 mod ramps;
 mod ranking;
@@ -12,22 +13,14 @@ mod repair;
 
 pub use query::HubBearing;
 
+use labels::{Labels, Signpost};
 use ramps::Ramps;
 
-#[derive(Clone, Copy)]
-struct Signpost {
-    cost: u32,
-    /// The hub's rank.
-    hub: u16,
-    /// The next corner on the way there. At the hub it is the hub itself.
-    next: u16,
-}
-
 pub struct Hubs {
-    labels: Vec<Box<[Signpost]>>,
+    labels: Labels,
     /// The corner of each rank.
     ranked: Vec<u16>,
-    /// How many more signposts there is room for.
+    /// The most signposts that there may be.
     room: usize,
     ramps: Ramps,
 }

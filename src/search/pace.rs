@@ -21,7 +21,19 @@ impl Pace {
         }
     }
 
-    /// Even filling fresh memory is a long job if there is much of it.
+    /// Giving back much memory is a long job.
+    pub async fn discard<T>(&mut self, mut all: Vec<T>) {
+        while !all.is_empty() {
+            all.truncate(
+                all.len()
+                    .saturating_sub(128 * SLICE as usize / size_of::<T>()),
+            );
+            all.shrink_to_fit();
+            self.work(SLICE).await;
+        }
+    }
+
+    /// So is filling it.
     pub async fn filled<T: Clone>(&mut self, value: T, count: usize) -> Vec<T> {
         let (mut all, piece) = (
             Vec::with_capacity(count),

@@ -3,7 +3,7 @@
 use bevy::tasks::futures_lite::future::block_on;
 
 use super::corner_graph::Measure;
-use super::guide::{Distances, Guide};
+use super::guide::{Distances, Guidebook};
 use super::landmarks::Landmarks;
 use super::pace::Pace;
 use super::subgoals::Subgoals;
@@ -16,7 +16,7 @@ const MOST_CELLS: i32 = 1 << 21;
 const CORNERS: (usize, usize) = (4096, 1 << 16);
 
 /// It serves the region that has the most corners. `open` is the layer's cells with only the resting obstacles.
-pub fn sketch(open: Bits, layer: &Layer) -> Option<Guide> {
+pub fn sketch(open: Bits, layer: &Layer) -> Option<Guidebook> {
     let open = Some(open).filter(|open| open.size.element_product() <= MOST_CELLS)?;
     let corners = block_on(Subgoals::new(open, None, CORNERS.1, &mut Pace::default()));
     let corners = corners.filter(|it| it.count() >= CORNERS.0)?;
@@ -33,7 +33,7 @@ pub fn sketch(open: Bits, layer: &Layer) -> Option<Guide> {
         .map(|it| it.1)
         .min_by_key(|&it| corners.cell(it).element_sum())?;
     let table = Distances::Landmarks(Landmarks::sketch(&corners, first)?);
-    Some(Guide {
+    Some(Guidebook {
         corners,
         measure: Measure::Length,
         table,

@@ -15,13 +15,18 @@ use crate::geometry::bits::{Bits, each_in, ones, scan};
 /// Subgoals by their positions in the rows, each with the length of the way to it.
 pub type Neighborhood = SmallVec<[(usize, u64); 96]>;
 
+/// The corners that a word of a row had at first, and how many come before it.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(4))]
+struct Rank(u64, u32);
+
 #[derive(Clone)]
 pub struct Subgoals {
     open: Bits,
     /// Cells that are blocked or corners, by row and by column.
     stops: [Bits; 2],
-    /// For each word of a row, the corners that it had at first, and how many come before it.
-    ranks: Vec<(u64, u32)>,
+
+    ranks: Vec<Rank>,
     /// The numbers of the corners that have come since, by position.
     added: HashMap<usize, u32>,
     cells: Vec<U16Vec2>,
@@ -55,14 +60,14 @@ impl Subgoals {
         let mut columns = Bits::new(open.size.yx(), !0);
         pace.work(filling).await;
         pace.work(2 * filling).await;
-        let mut ranks = vec![(0, 0); open.words.len()];
+        let mut ranks = vec![Rank::default(); open.words.len()];
         let mut cells = Vec::new();
         for y in 0..open.size.y {
             for column in 0..open.blocks().x {
                 let index = open.word_index(column, y);
                 let found = corners_in(&open, rough, index);
                 rows.words[index] = !open.words[index] | found;
-                ranks[index] = (found, cells.len() as u32);
+                ranks[index] = Rank(found, cells.len() as u32);
                 cells.extend(
                     ones(found).map(|x| IVec2::new(column * 64 + x as i32, y).as_u16vec2()),
                 );
@@ -141,7 +146,7 @@ impl Subgoals {
     /// The number of the corner at a position in the rows, if there is one.
     #[inline(always)]
     pub fn number(&self, index: usize) -> Option<usize> {
-        let (corners, before) = self.ranks[index / 64];
+        let Rank(corners, before) = self.ranks[index / 64];
         let up_to = corners << (63 - index % 64);
         match up_to >> 63 != 0 {
             true => Some((before + up_to.count_ones() - 1) as usize),

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use bevy::math::IVec2;
 
 use super::corner_graph::{CornerGraph, Edge, Measure};
-use super::guide::{Distances, Guide};
+use super::guide::{Distances, Guidebook};
 use super::hubs::Hubs;
 use super::landmarks::Landmarks;
 use super::pace::{Pace, Paced, SLICE};
@@ -29,7 +29,7 @@ const LONGEST_LABELS: [usize; 2] = [60, 120];
 const BYTES: (usize, usize) = (16 << 20, 64 << 20);
 
 /// The resting map as one kind of agent finds it.
-pub struct Survey {
+pub struct RestingMap {
     pub open: Bits,
     pub prices: Option<PriceList>,
 }
@@ -37,15 +37,15 @@ pub struct Survey {
 enum Build {
     Landmarks(Paced<Option<(CornerGraph, Landmarks)>>),
     /// With the count of its corners.
-    Hubs(Paced<Option<Guide>>, usize),
+    Hubs(Paced<Option<Guidebook>>, usize),
 }
 
 /// Each figure is the [`Version::changed`] that a thing goes with.
 #[derive(Default)]
 pub struct Table {
-    guide: Option<(u64, Guide)>,
+    guide: Option<(u64, Guidebook)>,
     /// It has the guide meanwhile.
-    repair: Option<(u64, Paced<Option<Guide>>)>,
+    repair: Option<(u64, Paced<Option<Guidebook>>)>,
     build: Option<(u64, Build)>,
     /// The last that a build was started for, the frames that it took, and those since it ended.
     started: Option<u64>,
@@ -65,7 +65,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn guide(&self, version: Version) -> Option<&Guide> {
+    pub fn guide(&self, version: Version) -> Option<&Guidebook> {
         let (built, guide) = self.guide.as_ref()?;
         (*built >= version.freed).then_some(guide)
     }
@@ -86,7 +86,7 @@ impl Table {
         std::mem::take(&mut self.has_news)
     }
 
-    fn adopt(&mut self, dated: u64, guide: Option<Guide>) {
+    fn adopt(&mut self, dated: u64, guide: Option<Guidebook>) {
         self.corners = guide.as_ref().map_or(self.corners, |it| it.corners.count());
         (self.guide, self.repair, self.has_news) = (Some(dated).zip(guide), None, true);
     }
@@ -113,7 +113,7 @@ impl Table {
     }
 
     /// Has the guide take in freed ground, as far as the slices go.
-    pub fn mend(&mut self, version: Version, slices: &mut u64, survey: impl Fn() -> Survey) {
+    pub fn mend(&mut self, version: Version, slices: &mut u64, survey: impl Fn() -> RestingMap) {
         while *slices > 0 {
             if let Some((_, guide)) = self.guide.take_if(|it| it.0 < version.freed) {
                 self.repair = Some((version.changed, Paced::new(repaired(guide, survey()))));
@@ -129,7 +129,7 @@ impl Table {
     }
 
     /// Starts a build, unless one is under way or the guide already has the map as it is.
-    pub fn renew(&mut self, version: Version, slices: &mut u64, survey: impl Fn() -> Survey) {
+    pub fn renew(&mut self, version: Version, slices: &mut u64, survey: impl Fn() -> RestingMap) {
         if self.build.is_some() || self.started == Some(version.changed) {
             return;
         }
@@ -165,7 +165,7 @@ impl Table {
             if !(goes_on && keeps_guide) {
                 *slices = slices
                     .saturating_sub(graph.corners.open().words.len() as u64 * 2 / u64::from(SLICE));
-                let guide = Guide {
+                let guide = Guidebook {
                     corners: graph.corners.clone(),
                     measure: graph.measure,
                     table: Distances::Landmarks(landmarks),
@@ -212,7 +212,7 @@ fn allowance(open: &Bits, has_terrain: bool) -> usize {
     (cells * BYTES_A_CELL[usize::from(has_terrain)]).clamp(BYTES.0, BYTES.1)
 }
 
-async fn landmarks(Survey { open, prices }: Survey) -> Option<(CornerGraph, Landmarks)> {
+async fn landmarks(RestingMap { open, prices }: RestingMap) -> Option<(CornerGraph, Landmarks)> {
     let pace = &mut Pace::default();
     let bytes = allowance(&open, prices.is_some());
     let most = bytes / Landmarks::BYTES_A_CORNER;
@@ -226,14 +226,17 @@ async fn landmarks(Survey { open, prices }: Survey) -> Option<(CornerGraph, Land
     Some((graph, landmarks?))
 }
 
-async fn hubs(mut graph: CornerGraph) -> Option<Guide> {
+async fn hubs(mut graph: CornerGraph) -> Option<Guidebook> {
     let bytes = allowance(graph.corners.open(), graph.prices.is_some());
     let posts = (graph.corners.count() + 256) * LONGEST_LABELS[usize::from(graph.prices.is_some())];
     let hubs = Hubs::build(&mut graph, posts, bytes, &mut Pace::default()).await?;
-    Some(Guide::of_hubs(graph, hubs))
+    Some(Guidebook::of_hubs(graph, hubs))
 }
 
-async fn repaired(mut guide: Guide, Survey { open, prices }: Survey) -> Option<Guide> {
+async fn repaired(
+    mut guide: Guidebook,
+    RestingMap { open, prices }: RestingMap,
+) -> Option<Guidebook> {
     let (pace, mut freed) = (&mut Pace::default(), Vec::<IVec2>::new());
     for y in 0..open.size.y {
         for column in 0..open.blocks().x {
@@ -257,5 +260,5 @@ async fn repaired(mut guide: Guide, Survey { open, prices }: Survey) -> Option<G
         return None;
     }
     hubs.repair(&mut graph, &touched, pace).await?;
-    Some(Guide::of_hubs(graph, hubs))
+    Some(Guidebook::of_hubs(graph, hubs))
 }

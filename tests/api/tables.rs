@@ -151,7 +151,7 @@ fn level(seed: u64, rng: &mut Rng) -> (NavGrid, PathOptions) {
             6.,
             1.25,
             2.,
-            if seed % 5 == 0 { 1.2345 } else { 10. },
+            if seed.is_multiple_of(5) { 1.2345 } else { 10. },
         ];
         let kind = |cell: IVec2| {
             grounds
@@ -169,7 +169,7 @@ fn level(seed: u64, rng: &mut Rng) -> (NavGrid, PathOptions) {
             .cost(Terrain(1), 0.3)
             .forbid(Terrain(2));
     }
-    if seed % 7 == 0 {
+    if seed.is_multiple_of(7) {
         options.neighbors = Neighbors::Four;
     }
     (grid, options)

@@ -13,7 +13,7 @@ use super::{Avoidance, FollowField, FollowerState, Memory, PathFollower, Waypoin
 use crate::map::{Clearance, Profile};
 use crate::movement::crowd::Detour;
 use crate::movement::{Course, Gait, Quarry, State, Walker};
-use crate::planning::{Cause, Record, Ticket};
+use crate::planning::{Cause, Gist, Record, Ticket};
 use crate::plugin::grids::{NavGrid, NavPath, PathOptions, PathStatus};
 use crate::plugin::hierarchy::{Hierarchy, Source};
 use crate::plugin::parallel::each_in_parallel;
@@ -301,21 +301,16 @@ impl AgentItem<'_, '_> {
                 walker.restart();
             }
             course.is_outdated = answered != Some((order.request.target, order.request.range));
-            if let Some(gist) = asker
-                .ticket
-                .gist()
-                .filter(|it| it.is_plain && target.is_none())
-            {
+            let (gist, target) = (asker.ticket.gist(), target.and_then(Result::ok));
+            if let Some(gist) = gist.filter(|it| it.is_plain && target.is_none()) {
                 course.aim.goal = gist.goal;
+            } else if order.is_chase {
+                let has_left =
+                    |(gist, now): (&Gist, Vec2)| !map.layout().are_in_one_cell(gist.goal, now);
+                course.is_outdated |= gist.zip(target).is_some_and(has_left);
             } else if let Some(record) = asker.record() {
-                let target = target.and_then(Result::ok).filter(|_| !course.is_outdated);
-                match order.is_chase {
-                    true => {
-                        course.is_outdated |= target
-                            .is_some_and(|now| record.has_target_left(map, now, gait.slack(map)))
-                    }
-                    false => aim_at_goal(&mut course, record, target),
-                }
+                let target = target.filter(|_| !course.is_outdated);
+                aim_at_goal(&mut course, record, target);
             }
         }
         if is_new || matches!(guide, Guide::Field | Guide::None) {

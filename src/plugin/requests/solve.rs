@@ -47,12 +47,16 @@ pub fn queue_requests(
 ) {
     let queue = &mut solver.queue;
     queue.begin_round(clock.delta());
+    let mut last_end = None::<(Entity, Option<PathError>)>;
     for (entity, orders, mut asker, path, is_child) in &mut askers {
         let (asker, Some(order)) = (asker.bypass_change_detection(), orders.order()) else {
             continue;
         };
-        let is_lost = |end: Entity| {
-            let error = agents.hierarchy.position(end).err();
+        let mut is_lost = |end: Entity| {
+            // A horde has one target, which need not be looked up for each of them.
+            let known = last_end.filter(|it| it.0 == end);
+            let (_, error) = *last_end
+                .insert(known.unwrap_or_else(|| (end, agents.hierarchy.position(end).err())));
             error.is_some_and(|error| path.status != PathStatus::Failed(error))
         };
         let report = Report {
@@ -116,9 +120,12 @@ pub fn solve_requests(
             let outcome = attempt.map(|(outcome, effort)| {
                 budget.charge(effort, outcome.is_ok());
                 let goal = desk.grid.layout().cell_at(job.question.goal.at);
-                desk.grid
-                    .atlas
-                    .note_effort(&job.question.profile, goal, effort.searched);
+                desk.grid.atlas.note_effort(
+                    &job.question.profile,
+                    goal,
+                    effort.steps,
+                    effort.searched,
+                );
                 outcome
             });
             if !desk.take_in(job, outcome, unfinished) {

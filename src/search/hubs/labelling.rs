@@ -146,40 +146,19 @@ impl Twig {
 
 impl Hubs {
     /// Puts a hub in the label of each corner of its tree. Fails if there is no room, or a cost is too great.
-    pub(super) async fn post(
-        &mut self,
-        hub: u16,
-        tree: &[Twig],
-        is_new: bool,
-        pace: &mut Pace,
-    ) -> Option<()> {
+    pub(super) async fn post(&mut self, hub: u16, tree: &[Twig], pace: &mut Pace) -> Option<()> {
         for &Twig {
             corner,
             parent: next,
             cost,
         } in tree
         {
-            let (label, post) = (
-                &mut self.labels[usize::from(corner)],
-                Signpost { cost, hub, next },
-            );
-            let place = match is_new {
-                true => Err(label.len()),
-                false => label.binary_search_by_key(&hub, |post| post.hub),
-            };
-            match place {
-                _ if cost >= FAR => return None,
-                Ok(place) => label[place] = post,
-                Err(place) => {
-                    self.room = self.room.checked_sub(1)?;
-                    let mut longer = std::mem::take(label).into_vec();
-                    longer.reserve_exact(1);
-                    longer.insert(place, post);
-                    *label = longer.into();
-                }
+            if cost >= FAR {
+                return None;
             }
-            pace.work(4).await;
+            self.labels.put(corner.into(), Signpost { cost, hub, next });
+            pace.work(3).await;
         }
-        Some(())
+        (self.labels.signposts() <= self.room).then_some(())
     }
 }

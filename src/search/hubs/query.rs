@@ -46,9 +46,9 @@ impl Drop for HubBearing<'_> {
 impl<'a> HubBearing<'a> {
     pub fn new(hubs: &'a Hubs, corners: &'a Subgoals, measure: Measure) -> Self {
         let mut to_goals = TO_GOALS.take();
-        if to_goals.stamp == 0 || to_goals.hubs.len() < hubs.labels.len() {
+        if to_goals.stamp == 0 || to_goals.hubs.len() < hubs.labels.corners() {
             to_goals.stamp = 1 << 63;
-            to_goals.hubs = vec![to_goals.stamp; hubs.labels.len()];
+            to_goals.hubs = vec![to_goals.stamp; hubs.labels.corners()];
         }
         to_goals.stamp -= 1 << 48;
         Self {

@@ -8,12 +8,12 @@ use std::collections::BinaryHeap;
 use fastrand::Rng;
 
 use super::labelling::{Grower, Twig};
-use super::{Hubs, Ramps, Signpost};
+use super::{Hubs, Labels, Ramps, Signpost};
 use crate::search::corner_graph::CornerGraph;
 use crate::search::pace::Pace;
 
 /// A sample has about this many ways for each corner, and is used until one in `SPENT` is left.
-const DEPTH: usize = 10;
+const DEPTH: usize = 12;
 const SPENT: usize = 4;
 /// Once trees are this small the order matters little, and one sample ranks all that are left.
 const SMALL_TREE: usize = 48;
@@ -131,10 +131,11 @@ impl Hubs {
     ) -> Option<Self> {
         let count = graph.corners.count();
         let rough = graph.prices.as_ref().map(|it| it.rough.clone());
+        let room = posts.min(bytes / size_of::<Signpost>());
         let mut hubs = Self {
-            labels: vec![Box::default(); count],
+            labels: Labels::new(count, room),
             ranked: Vec::with_capacity(count),
-            room: posts.min(bytes / size_of::<Signpost>()),
+            room,
             ramps: Ramps::new(&graph.corners, rough, pace).await,
         };
 
@@ -171,19 +172,15 @@ impl Hubs {
                 grower
                     .grow(graph, &hubs, corner, &[Twig::root(corner)], pace)
                     .await;
-                hubs.post(hubs.ranked.len() as u16, &grower.tree, true, pace)
+                hubs.post(hubs.ranked.len() as u16, &grower.tree, pace)
                     .await?;
                 hubs.ranked.push(corner);
                 pace.work(sample.cut(corner)).await;
             }
             unranked = candidates.into_iter().map(|it| it.1).collect();
         }
-        for label in &mut hubs.labels {
-            // A copy lies near its neighbours.
-            *label = label.clone();
-            pace.work(8).await;
-        }
-        hubs.room = hubs.room.max(count * REPAIR_ROOM);
+        hubs.labels.pack(pace).await;
+        hubs.room = room.max(hubs.labels.signposts() + count * REPAIR_ROOM);
         Some(hubs)
     }
 }

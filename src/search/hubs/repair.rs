@@ -23,13 +23,17 @@ impl Hubs {
         pace: &mut Pace,
     ) -> Option<()> {
         let count = Some(graph.corners.count()).filter(|&it| it <= Self::MOST_CORNERS)?;
-        for corner in self.labels.len() as u16..count as u16 {
+        for corner in self.labels.corners() as u16..count as u16 {
             // New corners take the last ranks.
-            self.labels.push(Box::new([Signpost {
-                cost: 0,
-                hub: corner,
-                next: corner,
-            }]));
+            self.labels.add_corner();
+            self.labels.put(
+                corner.into(),
+                Signpost {
+                    cost: 0,
+                    hub: corner,
+                    next: corner,
+                },
+            );
             self.ranked.push(corner);
         }
         self.ramps.repair(&graph.corners, touched, pace).await;
@@ -76,7 +80,10 @@ impl Hubs {
             grower
                 .grow(graph, self, self.ranked[usize::from(hub)], &twigs, pace)
                 .await;
-            self.post(hub, &grower.tree, false, pace).await?;
+            self.post(hub, &grower.tree, pace).await?;
+        }
+        if self.labels.is_wasteful() {
+            self.labels.pack(pace).await;
         }
         Some(())
     }

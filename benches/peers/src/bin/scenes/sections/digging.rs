@@ -22,27 +22,30 @@ pub const SECTION: Section = Section {
     run,
 };
 
-/// One query a frame, which in a frame with edits comes straight after them.
-const QUERIES: usize = 10 * SECOND;
-/// A* is slow, so it is given one query in this many.
-const ASTAR_SHARE: usize = 3;
+const FRAMES: usize = 10 * SECOND;
+const SCENARIOS: usize = 1500;
+/// A* is slow, so it is given this many of the queries.
+const ASTAR_QUERIES: usize = 200;
 
 fn run(context: &mut Context) -> Result<()> {
-    println!("  The dug tiles border on free ground. Frames are not in the time of a search.");
-    let speedups = context
-        .courses(QUERIES)?
-        .iter()
-        .map(speedup)
-        .collect::<Result<Vec<_>>>()?;
-    (context.verdicts).at_least(
-        "search while walls change, times pathfinding's speed",
-        geometric_mean(speedups),
-        500.,
+    println!(
+        "  The dug tiles border on free ground. Queries come straight after any edits, and frames are not in their time."
     );
+    let courses = context.courses(SCENARIOS)?;
+    // A frame empties the processor's caches, which one query alone pays for in full.
+    for each_frame in [1, 10] {
+        let speedups = courses.iter().map(|course| speedup(course, each_frame));
+        let what = format!("with {each_frame} a frame, search times pathfinding's speed");
+        (context.verdicts).at_least(
+            &what,
+            geometric_mean(speedups.collect::<Result<Vec<_>>>()?),
+            500.,
+        );
+    }
     Ok(())
 }
 
-fn speedup(course: &Course) -> Result<f64> {
+fn speedup(course: &Course, each_frame: usize) -> Result<f64> {
     let (map, rng) = (&course.map, &mut Rng::with_seed(4));
     let mut stage = Stage::new(
         &Field {
@@ -63,7 +66,8 @@ fn speedup(course: &Course) -> Result<f64> {
     let free = Vec::from_iter(course.region.free_cells());
     let mut edits = Vec::new();
     let (mut ours, mut theirs, mut frames) = (Vec::new(), Vec::new(), Vec::new());
-    for (frame, query) in course.timed.iter().enumerate() {
+    let mut queries = course.timed.iter().cycle();
+    for frame in 0..FRAMES {
         let mut grid = stage.0.world_mut().resource_mut::<NavGrid>();
         if frame % (SECOND / 6) == 0 {
             for (cells, is_wall) in [(&faces, false), (&free, true)] {
@@ -72,12 +76,14 @@ fn speedup(course: &Course) -> Result<f64> {
                 edits.push((cell, is_wall));
             }
         }
-        // A* would search the whole region for a goal that has been walled off, which is no fair match.
-        let (path, seconds) = timed(|| grid.find_cell_path(query.start, query.goal, 0.));
-        if let Ok(path) = path {
-            ours.push(seconds);
-            if frame % ASTAR_SHARE == 0 {
-                theirs.push((edits.len(), *query, f64::from(path.cost())));
+        for query in queries.by_ref().take(each_frame) {
+            // A* would search the whole region for a goal that has been walled off, which is no fair match.
+            let (path, seconds) = timed(|| grid.find_cell_path(query.start, query.goal, 0.));
+            if let Ok(path) = path {
+                ours.push(seconds);
+                if ours.len() % (FRAMES * each_frame / ASTAR_QUERIES) == 0 {
+                    theirs.push((edits.len(), *query, f64::from(path.cost())));
+                }
             }
         }
         frames.push(stage.frame());
