@@ -25,14 +25,13 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// All cells are blocked until they are drawn.
-    pub fn blank(layout: &Layout, barriers: Barriers) -> Self {
-        let rows = Lanes::new(layout.size);
+    /// Takes new rows. All cells are blocked until they are drawn.
+    pub fn blank(rows: Lanes, barriers: Barriers) -> Self {
         Self {
             barriers,
             regions: Regions::new(&rows.open),
+            columns: Lanes::new(rows.open.size.yx()),
             rows,
-            columns: Lanes::new(layout.size.yx()),
         }
     }
 

@@ -8,7 +8,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use bevy::math::IRect;
 
-use super::layer::{Barriers, Layer};
+use super::layer::{Barriers, Lanes, Layer};
 use super::terrain::Marks;
 use super::{Kinds, Level};
 use crate::geometry::Aabb;
@@ -23,6 +23,9 @@ const KEPT_LAYERS: usize = 32;
 const IN_USE_FRAMES: u64 = 3600;
 /// Past this many, a layer counts as in use only once it has been asked for in a second frame.
 const MANY_LAYERS: usize = 128;
+
+/// The cells whose rows, or columns, take a step to find memory for.
+const CELLS_A_STEP: u64 = 160;
 
 /// The class of a radius, which is in cells.
 fn class_of(radius: f64) -> usize {
@@ -105,7 +108,7 @@ struct Draft {
 }
 
 impl Draft {
-    fn new(level: &Level, key: LayerKey) -> Self {
+    fn new(level: &Level, key: LayerKey, rows: Lanes) -> Self {
         let layout = &level.solids.layout;
         let barriers = Barriers {
             reach: radius_of(key.class) + layout.margins.standing,
@@ -114,7 +117,7 @@ impl Draft {
         };
         Self {
             key,
-            cells: Layer::blank(layout, barriers),
+            cells: Layer::blank(rows, barriers),
             rows: 0,
         }
     }
@@ -134,8 +137,8 @@ pub struct Layers {
     /// The layers that queries have built since the last edit or frame. Queries share the map, and
     /// a chain can grow while it is shared.
     new: OnceLock<Box<CachedLayer>>,
-    /// The layer that requests are waiting for.
-    draft: Mutex<Option<Draft>>,
+    /// The layer that requests are waiting for, or only the memory for its rows.
+    draft: Mutex<(Option<Draft>, Option<Lanes>)>,
     /// When each layer that went after one use was built.
     dropped: BTreeMap<LayerKey, u64>,
     frame: u64,
@@ -150,7 +153,7 @@ pub struct Layers {
 impl Layers {
     pub fn get(&self, level: &Level, key: LayerKey) -> &CachedLayer {
         self.get_or(key, || {
-            let mut draft = Draft::new(level, key);
+            let mut draft = Draft::new(level, key, Lanes::new(level.solids.layout.size));
             draft.draw(level, i32::MAX);
             draft.cells
         })
@@ -169,18 +172,21 @@ impl Layers {
         if allowance == 0 {
             return (false, 0);
         }
-        let mut slot = self.draft.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut draft = slot
-            .take()
-            .filter(|it| it.key == key)
-            .unwrap_or_else(|| Draft::new(level, key));
-        // Fresh memory takes time too.
-        let memory = draft.cells.rows.open.words.len() as u64 / 4;
-        let (rows, mut steps) = (
-            level.solids.layout.usable.y,
-            if draft.rows == 0 { memory } else { 0 },
-        );
-        while draft.rows < rows && (steps < allowance || draft.rows == 0) {
+        let (slot, spare) = &mut *self.draft.lock().unwrap_or_else(PoisonError::into_inner);
+        let (size, rows) = (level.solids.layout.size, level.solids.layout.usable.y);
+        let (half, mut steps) = (size.element_product() as u64 / CELLS_A_STEP, 0);
+        let mut draft = match slot.take().filter(|it| it.key == key) {
+            Some(draft) => draft,
+            None if spare.is_none() && 2 * half > allowance => {
+                *spare = Some(Lanes::new(size));
+                return (false, half);
+            }
+            None => {
+                steps = if spare.is_some() { half } else { 2 * half };
+                Draft::new(level, key, spare.take().unwrap_or_else(|| Lanes::new(size)))
+            }
+        };
+        while draft.rows < rows && steps < allowance {
             steps += draft.draw(level, BLOCK);
         }
         let is_ready = draft.rows == rows;
@@ -275,7 +281,7 @@ impl Layers {
             *layer.wear.get_mut() <= limit
         });
         let draft = self.draft.get_mut().unwrap_or_else(PoisonError::into_inner);
-        if let Some(draft) = draft.as_mut().filter(|it| heeds(&it.key)) {
+        if let Some(draft) = draft.0.as_mut().filter(|it| heeds(&it.key)) {
             draft.cells.repair(level, areas);
         }
     }

@@ -11,7 +11,7 @@ const MIN_BATCH: u64 = 8;
 const MAX_BATCH: u64 = 192;
 /// The steps that a batch may take however little is left, and those that a request may.
 const LEAST_SHARE: u64 = 5000;
-const LEAST_ALLOWANCE: u64 = 20_000;
+const LEAST_ALLOWANCE: u64 = 10_000;
 /// The steps that any answer counts for.
 const STEPS_PER_ANSWER: u64 = 16;
 
@@ -50,10 +50,10 @@ impl Budget {
         self.limit.saturating_sub(self.spent.steps).max(LEAST_SHARE)
     }
 
-    /// The steps after which one request's searches stop until the next frame. One that is new may come when
-    /// most of the budget has gone.
+    /// The steps after which one request's searches stop. One that is new may come when
+    /// most of the budget has gone, and goes on at once if it has not.
     pub fn allowance(&self, is_new: bool) -> u64 {
-        (self.limit >> u32::from(is_new)).max(LEAST_ALLOWANCE)
+        if is_new { self.limit / 4 } else { self.share() }.max(LEAST_ALLOWANCE)
     }
 
     /// Works on the layer that an agent needs, if there is none, and returns whether it is ready. A job that
@@ -64,7 +64,10 @@ impl Budget {
         let allowance = match is_free {
             true => u64::MAX,
             false if self.is_drawing => 0,
-            false => self.allowance(true).min(self.share()),
+            false => self
+                .share()
+                .min(self.limit - self.limit / 4)
+                .max(LEAST_SHARE),
         };
         let (is_ready, steps) = atlas.map.prepare(&profile.clearance, allowance);
         self.spent.steps += if is_free { 0 } else { steps };

@@ -92,6 +92,7 @@ const BACKLOG_A_FRAME: usize = 4096;
 
 impl Restructured {
     fn put_off_outsiders(&mut self, roots: &mut Vec<Entity>, grid: &NavGrid, entities: &Entities) {
+        let known = self.backlog.len();
         if roots.len() > BACKLOG_A_FRAME {
             let can_wait = |entity: &mut Entity| {
                 !entities.contains_spawned(*entity)
@@ -103,10 +104,9 @@ impl Restructured {
             };
             self.backlog.extend(roots.extract_if(.., can_wait));
         }
-        roots.extend(
-            self.backlog
-                .drain(self.backlog.len().saturating_sub(BACKLOG_A_FRAME)..),
-        );
+        if self.backlog.len() == known {
+            roots.extend(self.backlog.drain(known.saturating_sub(BACKLOG_A_FRAME)..));
+        }
     }
 }
 

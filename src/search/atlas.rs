@@ -169,9 +169,13 @@ impl Atlas {
         self.guide(self.map.layer(&profile.clearance), weights.as_ref());
     }
 
-    /// Notes the steps that a request has taken, and how many of them were searches, so that those with one goal can come to share the work.
-    pub fn note_effort(&self, profile: &Profile, goal: IVec2, steps: u64, searched: u64) {
+    /// Notes the steps that requests have taken in a frame.
+    pub fn note_steps(&self, steps: u64) {
         self.solved.fetch_add(steps, Relaxed);
+    }
+
+    /// Notes the steps that a request's searches have taken, so that those with one goal can come to share the work.
+    pub fn note_effort(&self, profile: &Profile, goal: IVec2, searched: u64) {
         Tally::add(
             &mut self.tallies.lock().unwrap_or_else(PoisonError::into_inner),
             profile,

@@ -1,5 +1,7 @@
 //! The edges between subgoals and what they cost. They are kept only while tables are built or repaired.
 
+use std::sync::Arc;
+
 use bevy::math::IVec2;
 
 use super::pace::Pace;
@@ -56,7 +58,7 @@ impl Measure {
 pub type Edge = (u32, u32);
 
 pub struct CornerGraph {
-    pub corners: Subgoals,
+    pub corners: Arc<Subgoals>,
     pub measure: Measure,
     pub prices: Option<PriceList>,
     /// Where each corner's edges are, once they have been asked for.
@@ -67,15 +69,20 @@ pub struct CornerGraph {
 }
 
 impl CornerGraph {
-    pub fn new(corners: Subgoals, measure: Measure, prices: Option<PriceList>) -> Self {
+    pub async fn new(
+        corners: Subgoals,
+        measure: Measure,
+        prices: Option<PriceList>,
+        pace: &mut Pace,
+    ) -> Self {
         // Growing would copy them all in one slice.
         let mut edges = Vec::with_capacity(1 + 10 * corners.count());
         edges.push((0, 0));
         Self {
-            spans: vec![[0; 2]; corners.count()],
+            spans: pace.filled([0; 2], corners.count()).await,
             edges,
             owed: 0,
-            corners,
+            corners: Arc::new(corners),
             measure,
             prices,
         }
@@ -104,18 +111,17 @@ impl CornerGraph {
         self.edges.len()
     }
 
-    /// Gives back the memory of the edges.
+    /// Gives back the memory of the edges, which must not be asked for again.
     pub async fn forget_edges(&mut self, pace: &mut Pace) {
-        self.spans = vec![[0; 2]; self.spans.len()];
-        pace.discard(std::mem::replace(&mut self.edges, vec![(0, 0)]))
-            .await;
+        pace.discard(std::mem::take(&mut self.spans)).await;
+        pace.discard(std::mem::take(&mut self.edges)).await;
     }
 
     #[cold]
     fn find_edges(&mut self, number: usize) {
         let (corners, mut seen) = (&self.corners, Neighborhood::new());
         let (cell, start) = (corners.cell(number), self.edges.len() as u32);
-        self.owed += 2 * corners.neighbors(cell, &mut seen) + seen.len() as u32;
+        self.owed += 2 * corners.neighbors(cell, &mut seen) + 2 * seen.len() as u32;
         let mut add = |weight: &dyn Fn(usize) -> u64| {
             let own = weight(corners.index(cell));
             self.edges

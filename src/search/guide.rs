@@ -1,5 +1,7 @@
 //! What a search can learn from precomputed distances between corners.
 
+use std::sync::Arc;
+
 use bevy::math::IVec2;
 
 use super::beacon::BeaconBearing;
@@ -11,7 +13,7 @@ use super::{CellPath, Goals, Plain, StepCosts, in_cells};
 
 /// Distances on a map that has all of the real one's free cells, and may have more. So they are lower bounds.
 pub struct Guidebook {
-    pub(super) corners: Subgoals,
+    pub(super) corners: Arc<Subgoals>,
     pub(super) measure: Measure,
     pub(super) table: Distances,
 }

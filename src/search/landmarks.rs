@@ -91,10 +91,15 @@ impl Landmarks {
         }
 
         // Farthest-point selection: each landmark is the corner of its region that is furthest from those before it.
-        let mut remoteness = distances(graph, &regions, &vec![0; count], pace).await;
+        let mut best = pace.filled(0, count).await;
+        let (mut distances, mut remoteness) =
+            (pace.filled(0, count).await, pace.filled(0, count).await);
+        let first = furthest(&regions, &distances, &mut best, pace).await;
+        measure(graph, &first, &mut remoteness, pace).await;
         let mut mark = 1;
         for landmark in 0..COUNT {
-            let distances = distances(graph, &regions, &remoteness, pace).await;
+            let sources = furthest(&regions, &remoteness, &mut best, pace).await;
+            measure(graph, &sources, &mut distances, pace).await;
             if landmark == 0 {
                 mark = mark_for(&distances);
             }
@@ -160,28 +165,44 @@ fn fill(rows: &mut [Row], remoteness: &mut [u32], distances: &[u32], lane: usize
     }
 }
 
-/// Every corner's distance from the corner of its region that has the highest score.
-async fn distances(
-    graph: &mut CornerGraph,
+/// The corner of each region that has the highest score. `best` has a 0 for each corner, and is left so.
+async fn furthest(
     regions: &[u32],
     scores: &[u32],
+    best: &mut [u32],
     pace: &mut Pace,
-) -> Vec<u32> {
-    let (mut best, mut roots) = (vec![0; regions.len()], Vec::new());
+) -> Vec<usize> {
+    let mut roots = Vec::new();
     for (corner, &region) in regions.iter().enumerate() {
         // Numbers count from 1 here.
         let best = &mut best[region as usize];
         if *best == 0 {
             roots.push(region as usize);
         }
-        if *best == 0 || scores[corner] > scores[*best - 1] {
-            *best = corner + 1;
+        if *best == 0 || scores[corner] > scores[*best as usize - 1] {
+            *best = corner as u32 + 1;
         }
         pace.work(1).await;
     }
-    let mut distances = pace.filled(FAR, regions.len()).await;
+    roots
+        .into_iter()
+        .map(|root| std::mem::take(&mut best[root]) as usize - 1)
+        .collect()
+}
+
+/// Finds every corner's distance from the landmark of its region.
+async fn measure(
+    graph: &mut CornerGraph,
+    landmarks: &[usize],
+    distances: &mut [u32],
+    pace: &mut Pace,
+) {
+    for part in distances.chunks_mut(8 * SLICE as usize) {
+        part.fill(FAR);
+        pace.work(part.len() as u32 / 8).await;
+    }
     let mut heap = BinaryHeap::new();
-    for landmark in roots.into_iter().map(|root| best[root] - 1) {
+    for &landmark in landmarks {
         distances[landmark] = 0;
         heap.push(Reverse(landmark as u64));
         while let Some(Reverse(key)) = heap.pop() {
@@ -200,5 +221,4 @@ async fn distances(
             pace.work(steps).await;
         }
     }
-    distances
 }

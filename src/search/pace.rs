@@ -8,6 +8,8 @@ use bevy::tasks::futures_lite::future::yield_now;
 /// The steps of work, each about ten nanoseconds, between two pauses.
 pub const SLICE: u32 = 3000;
 
+pub const BYTES_A_STEP: usize = 6;
+
 #[derive(Default)]
 pub struct Pace(u32);
 
@@ -19,6 +21,11 @@ impl Pace {
             self.0 -= SLICE;
             yield_now().await;
         }
+    }
+
+    /// Counts the first use of some memory. That takes far longer than filling it, if the system has to find the pages.
+    pub async fn touch(&mut self, bytes: usize) {
+        self.work((bytes / BYTES_A_STEP) as u32).await;
     }
 
     /// Giving back much memory is a long job.
@@ -37,12 +44,12 @@ impl Pace {
     pub async fn filled<T: Clone>(&mut self, value: T, count: usize) -> Vec<T> {
         let (mut all, piece) = (
             Vec::with_capacity(count),
-            16 * SLICE as usize / size_of::<T>(),
+            BYTES_A_STEP * SLICE as usize / size_of::<T>(),
         );
         while all.len() < count {
             let more = piece.min(count - all.len());
             all.resize(all.len() + more, value.clone());
-            self.work((more * size_of::<T>() / 16) as u32).await;
+            self.touch(more * size_of::<T>()).await;
         }
         all
     }

@@ -34,7 +34,7 @@ pub fn sketch(open: Bits, layer: &Layer) -> Option<Guidebook> {
         .min_by_key(|&it| corners.cell(it).element_sum())?;
     let table = Distances::Landmarks(Landmarks::sketch(&corners, first)?);
     Some(Guidebook {
-        corners,
+        corners: corners.into(),
         measure: Measure::Length,
         table,
     })

@@ -52,15 +52,12 @@ impl Subgoals {
         most: usize,
         pace: &mut Pace,
     ) -> Option<Self> {
-        // On a large grid even filling fresh memory is a frame's work, and so was copying `open`.
-        let filling = open.words.len() as u32 / 2;
-        pace.work(filling).await;
+        let bytes = size_of_val(&open.words[..]);
         let mut rows = Bits::new(open.size, !0);
-        pace.work(filling).await;
+        pace.touch(bytes).await;
         let mut columns = Bits::new(open.size.yx(), !0);
-        pace.work(filling).await;
-        pace.work(2 * filling).await;
-        let mut ranks = vec![Rank::default(); open.words.len()];
+        pace.touch(bytes).await;
+        let mut ranks = pace.filled(Rank::default(), open.words.len()).await;
         let mut cells = Vec::new();
         for y in 0..open.size.y {
             for column in 0..open.blocks().x {

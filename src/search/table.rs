@@ -1,5 +1,6 @@
 //! The life of one guide: it is built, repaired as ground is freed, and replaced when it has fallen behind.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bevy::math::IVec2;
@@ -8,7 +9,7 @@ use super::corner_graph::{CornerGraph, Edge, Measure};
 use super::guide::{Distances, Guidebook};
 use super::hubs::Hubs;
 use super::landmarks::Landmarks;
-use super::pace::{Pace, Paced, SLICE};
+use super::pace::{BYTES_A_STEP, Pace, Paced, SLICE};
 use super::subgoals::Subgoals;
 use crate::geometry::bits::{Bits, ones};
 use crate::map::{PriceList, Version};
@@ -134,7 +135,11 @@ impl Table {
             return;
         }
         let survey = survey();
-        *slices = slices.saturating_sub(survey.open.words.len() as u64 / u64::from(SLICE));
+        *slices = slices.saturating_sub(
+            (size_of_val(&survey.open.words[..]) * (1 + usize::from(survey.prices.is_some()))
+                / BYTES_A_STEP) as u64
+                / u64::from(SLICE),
+        );
         self.started = Some(version.changed);
         if !self
             .guide(version)
@@ -163,8 +168,6 @@ impl Table {
             let may_fit = count <= self.too_dense.map_or(Hubs::MOST_CORNERS, |it| it * 3 / 4);
             let goes_on = wants_hubs && may_fit && !matches!(graph.measure, Measure::RoughCost(_));
             if !(goes_on && keeps_guide) {
-                *slices = slices
-                    .saturating_sub(graph.corners.open().words.len() as u64 * 2 / u64::from(SLICE));
                 let guide = Guidebook {
                     corners: graph.corners.clone(),
                     measure: graph.measure,
@@ -218,7 +221,7 @@ async fn landmarks(RestingMap { open, prices }: RestingMap) -> Option<(CornerGra
     let most = bytes / Landmarks::BYTES_A_CORNER;
     let corners = Subgoals::new(open, prices.as_ref().map(|it| &it.rough), most, pace).await?;
     let measure = Measure::of(&corners, prices.as_ref(), pace).await;
-    let mut graph = CornerGraph::new(corners, measure, prices);
+    let mut graph = CornerGraph::new(corners, measure, prices, pace).await;
     let landmarks = Landmarks::build(&mut graph, 2 * bytes / size_of::<Edge>(), pace).await;
     if landmarks.is_none() || graph.corners.count() > Hubs::MOST_CORNERS {
         graph.forget_edges(pace).await;
@@ -233,10 +236,7 @@ async fn hubs(mut graph: CornerGraph) -> Option<Guidebook> {
     Some(Guidebook::of_hubs(graph, hubs))
 }
 
-async fn repaired(
-    mut guide: Guidebook,
-    RestingMap { open, prices }: RestingMap,
-) -> Option<Guidebook> {
+async fn repaired(guide: Guidebook, RestingMap { open, prices }: RestingMap) -> Option<Guidebook> {
     let (pace, mut freed) = (&mut Pace::default(), Vec::<IVec2>::new());
     for y in 0..open.size.y {
         for column in 0..open.blocks().x {
@@ -254,8 +254,9 @@ async fn repaired(
     let Distances::Hubs(mut hubs) = guide.table else {
         return None;
     };
-    let touched = (guide.corners).free(&freed, prices.as_ref().map(|it| &it.rough));
-    let mut graph = CornerGraph::new(guide.corners, guide.measure, prices);
+    let mut corners = Arc::unwrap_or_clone(guide.corners);
+    let touched = corners.free(&freed, prices.as_ref().map(|it| &it.rough));
+    let mut graph = CornerGraph::new(corners, guide.measure, prices, pace).await;
     if !touched.iter().all(|&cell| graph.can_price(cell)) {
         return None;
     }

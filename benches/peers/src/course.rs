@@ -28,6 +28,7 @@ pub const TARGET_MAPS: [&str; 9] = [
 /// How many untimed queries come before the timed ones, when a map has enough.
 const WARM_UP: usize = 40;
 
+#[derive(Clone)]
 pub struct Course {
     pub name: String,
     pub map: Map,
@@ -68,6 +69,14 @@ impl Course {
             costs,
             ..Self::random(name, map, region, queries)?
         })
+    }
+
+    /// The same with only the first few scenarios.
+    pub fn sample(&self, count: usize) -> Self {
+        let mut sample = self.clone();
+        sample.timed.truncate(count);
+        sample.warm_up.truncate(count / 5);
+        sample
     }
 
     pub fn cost(&self, cell: IVec2) -> u8 {

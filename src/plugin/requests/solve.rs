@@ -1,6 +1,7 @@
 //! Tells the queue what has happened to each request, and has as many solved as the budget allows.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 
 use bevy::ecs::system::{NonSendMarker, SystemParam};
 use bevy::platform::time::Instant;
@@ -105,37 +106,38 @@ pub fn solve_requests(
         budget,
         unfinished,
     } = solver.into_inner();
-    let mut waiting = queue.in_order().map(|(_, entity)| entity);
-    let mut resumed = unfinished
-        .take()
-        .filter(|it| it.grid == desk.grid.binding.token);
-    // Those that wait for their cells, and those that the budget has run out on.
-    let (mut passed_over, mut put_off) = (Vec::new(), Vec::new());
+    let mut waiting: VecDeque<Entity> = queue.in_order().map(|(_, entity)| entity).collect();
+    unfinished.take_if(|it| it.grid != desk.grid.binding.token);
+    // Those that wait for their cells.
+    let mut passed_over = Vec::new();
     budget.begin_frame(settings.steps_per_frame, desk.grid.atlas.busy_steps);
-    while host.holds(&desk.grid) && budget.has_room(0) && waiting.len() > 0 && put_off.is_empty() {
-        let (batch, searches) = desk.gather(&mut waiting, &mut resumed, budget, &mut passed_over);
+    while host.holds(&desk.grid) && budget.has_room(0) && !waiting.is_empty() {
+        let (batch, searches) =
+            desk.gather(&mut waiting, unfinished.take(), budget, &mut passed_over);
         let mut attempts = desk.attempt_all(&batch, searches, budget).into_iter();
+        let mut put_off = Vec::new();
         for job in batch {
-            let (entity, attempt) = (job.entity, attempts.next());
-            let outcome = attempt.map(|(outcome, effort)| {
+            let outcome = attempts.next().map(|(outcome, effort)| {
+                let (grid, Question { profile, goal, .. }) = (&desk.grid, &job.question);
                 budget.charge(effort, outcome.is_ok());
-                let goal = desk.grid.layout().cell_at(job.question.goal.at);
-                desk.grid.atlas.note_effort(
-                    &job.question.profile,
-                    goal,
-                    effort.steps,
-                    effort.searched,
-                );
+                grid.atlas
+                    .note_effort(profile, grid.layout().cell_at(goal.at), effort.searched);
                 outcome
             });
-            if !desk.take_in(job, outcome, unfinished) {
-                put_off.push(entity);
-            }
+            let entity = job.entity;
+            put_off.extend((!desk.take_in(job, outcome, unfinished)).then_some(entity));
         }
+        put_off
+            .into_iter()
+            .rev()
+            .for_each(|entity| waiting.push_front(entity));
     }
+    // One that has left the queue meanwhile must not be taken up later.
+    unfinished.take_if(|it| waiting.front() != Some(&it.entity));
 
+    desk.grid.atlas.note_steps(budget.spent.steps);
     (stats.searches, stats.steps) = (budget.spent.searches, budget.spent.steps);
-    let left = passed_over.into_iter().chain(put_off).chain(waiting);
+    let left = passed_over.into_iter().chain(waiting);
     (stats.solves, stats.queued) = (
         budget.solves,
         left.map(|entity| u32::from(desk.keep_waiting(entity)))
@@ -149,18 +151,18 @@ pub fn solve_requests(
 }
 
 impl Desk<'_, '_> {
-    /// The next batch. A request that goes on from the last frame is one by itself, and comes with its searches.
+    /// The next batch. A request that goes on from before is one by itself, and comes with its searches.
     fn gather(
         &mut self,
-        waiting: &mut impl Iterator<Item = Entity>,
-        resumed: &mut Option<Unfinished>,
+        waiting: &mut VecDeque<Entity>,
+        mut resumed: Option<Unfinished>,
         budget: &mut Budget,
         passed_over: &mut Vec<Entity>,
     ) -> (Vec<Job>, Option<Searches>) {
         let (mut batch, mut searches) = (Vec::new(), None);
         while budget.has_room(batch.len())
             && searches.is_none()
-            && let Some(entity) = waiting.next()
+            && let Some(entity) = waiting.pop_front()
         {
             let is_as_before = |it: &mut Unfinished| {
                 let is_same =

@@ -157,7 +157,7 @@ impl Hubs {
                 return None;
             }
             self.labels.put(corner.into(), Signpost { cost, hub, next });
-            pace.work(3).await;
+            pace.work(6).await;
         }
         (self.labels.signposts() <= self.room).then_some(())
     }

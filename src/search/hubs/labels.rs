@@ -104,7 +104,8 @@ impl Labels {
                 len,
                 room: len,
             };
-            pace.work(4 + u32::from(len) / 2).await;
+            pace.touch(size_of::<Signpost>() * (4 + usize::from(len)))
+                .await;
         }
         pace.discard(std::mem::replace(&mut self.posts, posts))
             .await;

@@ -52,8 +52,9 @@ impl Ramps {
         };
         for axis in [0, 0, 1, 1] {
             ramps.stops.push(corners.stops()[axis].clone());
+            pace.touch(size_of_val(&open.words[..])).await;
             ramps.events.push(Bits::new(open.size.yx(), 0));
-            pace.work(open.words.len() as u32).await;
+            pace.touch(size_of_val(&open.words[..])).await;
         }
         for number in 0..corners.count() {
             ramps.find_stops(corners, corners.cell(number));

@@ -54,7 +54,7 @@ impl Row {
             Row::Pathfinding => "pathfinding, A*",
             Row::GridPathfinding => "grid_pathfinding, cuts corners",
             Row::Northstar => "bevy_northstar, refined",
-            Row::NorthstarAnyAngle => "bevy_northstar, any-angle",
+            Row::NorthstarAnyAngle => "bevy_northstar, any-angle, 15 queries",
             Row::Polyanya => "polyanya, any-angle",
             Row::Search => "bevy_navgrid, grid path",
             Row::Path => "bevy_navgrid, smoothed path",
@@ -78,9 +78,10 @@ impl Row {
                 Northstar::CHUNK_SIZES
                     .map(|size| Trial::run(course, || Ok(Northstar::new(map, size)))),
             ),
-            Row::NorthstarAnyAngle => faster(Northstar::CHUNK_SIZES.map(|size| {
-                Trial::run(course, || Ok(NorthstarAnyAngle(Northstar::new(map, size))))
-            })),
+            // One query can take over a second.
+            Row::NorthstarAnyAngle => Trial::run(&course.sample(15), || {
+                Ok(NorthstarAnyAngle(Northstar::new(map, 32)))
+            }),
             Row::Polyanya => Trial::run(course, || Polyanya::new(&course.region)),
             Row::Search => Trial::run(course, || tile_grid(map).map(CellSearch)),
             Row::Path => Trial::run(course, || collider_grid(map).map(SmoothPath)),
