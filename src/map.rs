@@ -1,6 +1,7 @@
 //! What is on a grid, how that changes, and the free cells that follow for each kind of agent.
 
 mod changes;
+mod draft;
 mod edits;
 mod layer;
 mod layers;

@@ -25,14 +25,22 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// Takes new rows. All cells are blocked until they are drawn.
-    pub fn blank(rows: Lanes, barriers: Barriers) -> Self {
-        Self {
+    /// Gets one more piece of the memory for a layer, as on a large grid that is too much for one frame. Once
+    /// there are enough, gives a layer whose cells are all blocked until they are drawn.
+    pub fn gather(pieces: &mut Vec<Bits>, size: IVec2, barriers: Barriers) -> Option<Self> {
+        pieces.push(Lanes::blank_bits(
+            [size, size.yx()][pieces.len() / 3],
+            pieces.len() % 3,
+        ));
+        let [a, b, c, d, e, f] = <[Bits; 6]>::try_from(std::mem::take(pieces))
+            .map_err(|few| *pieces = few)
+            .ok()?;
+        Some(Self {
             barriers,
-            regions: Regions::new(&rows.open),
-            columns: Lanes::new(rows.open.size.yx()),
-            rows,
-        }
+            regions: Regions::new(&a),
+            rows: Lanes::new([a, b, c]),
+            columns: Lanes::new([d, e, f]),
+        })
     }
 
     /// Works out some cells afresh, and returns the steps of work.

@@ -6,13 +6,11 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use bevy::math::IRect;
-
-use super::layer::{Barriers, Lanes, Layer};
+use super::draft::Draft;
+use super::layer::{Barriers, Layer};
 use super::terrain::Marks;
 use super::{Kinds, Level};
-use crate::geometry::Aabb;
-use crate::geometry::bits::BLOCK;
+use crate::geometry::{Aabb, Layout};
 
 /// Classes are a quarter of a cell apart up to this one, and half a cell apart after it.
 const FINE_CLASSES: usize = 8;
@@ -23,9 +21,6 @@ const KEPT_LAYERS: usize = 32;
 const IN_USE_FRAMES: u64 = 3600;
 /// Past this many, a layer counts as in use only once it has been asked for in a second frame.
 const MANY_LAYERS: usize = 128;
-
-/// The cells whose rows, or columns, take a step to find memory for.
-const CELLS_A_STEP: u64 = 160;
 
 /// The class of a radius, which is in cells.
 fn class_of(radius: f64) -> usize {
@@ -57,6 +52,14 @@ impl LayerKey {
             class: class_of(radius),
             closed,
             ignored,
+        }
+    }
+
+    pub(super) fn barriers(self, layout: &Layout) -> Barriers {
+        Barriers {
+            reach: radius_of(self.class) + layout.margins.standing,
+            ignored: self.ignored,
+            closed: self.closed,
         }
     }
 
@@ -100,45 +103,14 @@ pub struct CachedLayer {
     next: OnceLock<Box<CachedLayer>>,
 }
 
-/// A layer, and how many of its rows have been drawn.
-struct Draft {
-    key: LayerKey,
-    cells: Layer,
-    rows: i32,
-}
-
-impl Draft {
-    fn new(level: &Level, key: LayerKey, rows: Lanes) -> Self {
-        let layout = &level.solids.layout;
-        let barriers = Barriers {
-            reach: radius_of(key.class) + layout.margins.standing,
-            ignored: key.ignored,
-            closed: key.closed,
-        };
-        Self {
-            key,
-            cells: Layer::blank(rows, barriers),
-            rows: 0,
-        }
-    }
-
-    /// Draws so many more rows, and returns the steps of work.
-    fn draw(&mut self, level: &Level, rows: i32) -> u64 {
-        let (first, size) = (self.rows, level.solids.layout.usable);
-        self.rows = size.y.min(first.saturating_add(rows));
-        self.cells
-            .draw(level, IRect::new(0, first, size.x, self.rows))
-    }
-}
-
 #[derive(Default)]
 pub struct Layers {
     settled: Vec<CachedLayer>,
     /// The layers that queries have built since the last edit or frame. Queries share the map, and
     /// a chain can grow while it is shared.
     new: OnceLock<Box<CachedLayer>>,
-    /// The layer that requests are waiting for, or only the memory for its rows.
-    draft: Mutex<(Option<Draft>, Option<Lanes>)>,
+    /// The layer that requests are waiting for.
+    draft: Mutex<Draft>,
     /// When each layer that went after one use was built.
     dropped: BTreeMap<LayerKey, u64>,
     frame: u64,
@@ -153,9 +125,8 @@ pub struct Layers {
 impl Layers {
     pub fn get(&self, level: &Level, key: LayerKey) -> &CachedLayer {
         self.get_or(key, || {
-            let mut draft = Draft::new(level, key, Lanes::new(level.solids.layout.size));
-            draft.draw(level, i32::MAX);
-            draft.cells
+            let (cells, _) = Draft::default().work(level, key, u64::MAX);
+            cells.expect("it has had all the steps that it needs")
         })
     }
 
@@ -172,29 +143,12 @@ impl Layers {
         if allowance == 0 {
             return (false, 0);
         }
-        let (slot, spare) = &mut *self.draft.lock().unwrap_or_else(PoisonError::into_inner);
-        let (size, rows) = (level.solids.layout.size, level.solids.layout.usable.y);
-        let (half, mut steps) = (size.element_product() as u64 / CELLS_A_STEP, 0);
-        let mut draft = match slot.take().filter(|it| it.key == key) {
-            Some(draft) => draft,
-            None if spare.is_none() && 2 * half > allowance => {
-                *spare = Some(Lanes::new(size));
-                return (false, half);
-            }
-            None => {
-                steps = if spare.is_some() { half } else { 2 * half };
-                Draft::new(level, key, spare.take().unwrap_or_else(|| Lanes::new(size)))
-            }
-        };
-        while draft.rows < rows && steps < allowance {
-            steps += draft.draw(level, BLOCK);
-        }
-        let is_ready = draft.rows == rows;
-        match is_ready {
-            true => _ = self.get_or(key, || draft.cells),
-            false => *slot = Some(draft),
-        }
-        (is_ready, steps)
+        let mut draft = self.draft.lock().unwrap_or_else(PoisonError::into_inner);
+        let (cells, steps) = draft.work(level, key, allowance);
+        (
+            cells.map(|cells| self.get_or(key, || cells)).is_some(),
+            steps,
+        )
     }
 
     fn get_or(&self, key: LayerKey, cells: impl FnOnce() -> Layer) -> &CachedLayer {
@@ -281,9 +235,7 @@ impl Layers {
             *layer.wear.get_mut() <= limit
         });
         let draft = self.draft.get_mut().unwrap_or_else(PoisonError::into_inner);
-        if let Some(draft) = draft.0.as_mut().filter(|it| heeds(&it.key)) {
-            draft.cells.repair(level, areas);
-        }
+        draft.repair(level, areas, heeds);
     }
 
     /// Notes that the resting world has changed for some layers, and whether that freed any ground.

@@ -86,7 +86,7 @@ fn weights_for<'a>(map: &'a Map, (layer, costs): &'a TableKey) -> Option<Weights
     map.weigh(layer.closed, costs.as_ref()?)
 }
 
-fn survey(map: &Map, layer: &CachedLayer, key: &TableKey) -> RestingMap {
+fn resting(map: &Map, layer: &CachedLayer, key: &TableKey) -> RestingMap {
     RestingMap {
         open: map.resting_cells(&layer.cells),
         prices: weights_for(map, key).map(|weights| weights.price_list()),
@@ -127,7 +127,7 @@ impl Atlas {
         };
         let guide = |shelf: &'a Shelf| {
             if !self.has_frames {
-                shelf.table.note_use();
+                shelf.table.timing.note_use();
             }
             let guide = shelf.table.guide(layer.version)?;
             Some((
@@ -286,8 +286,8 @@ impl Atlas {
             let Some(layer) = self.map.settled_layer(shelf.key.0) else {
                 continue;
             };
-            let survey = || survey(&self.map, layer, &shelf.key);
-            shelf.table.mend(layer.version, &mut slices, survey);
+            let resting = || resting(&self.map, layer, &shelf.key);
+            shelf.table.mend(layer.version, &mut slices, resting);
         }
         slices
     }
@@ -322,17 +322,17 @@ impl Atlas {
             };
             // With terrain, a table by length only stands in where there is none by cost.
             let is_stand_in = key.1.is_none() && self.map.terrain().is_some();
-            let (version, survey) = (layer.version, || survey(&self.map, layer, key));
+            let (version, resting) = (layer.version, || resting(&self.map, layer, key));
             let is_due = match is_urgent {
                 true => table.is_worth_waiting_for(version, self.has_frames),
                 false => table.is_due(version) && slices > 0,
             };
             if is_due && !is_needless {
-                table.renew(version, &mut slices, survey);
+                table.renew(version, &mut slices, resting);
             }
             with_hubs += usize::from(!is_stand_in);
             table.advance(&mut slices, !is_stand_in && with_hubs <= MOST_WITH_HUBS);
-            table.mend(version, &mut slices, survey);
+            table.mend(version, &mut slices, resting);
 
             let revision = self.map.changes.revision;
             if table.take_news() || compared.0 != revision {

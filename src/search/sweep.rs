@@ -3,6 +3,8 @@
 //! A step between rows stays where two spans overlap, so a span passes its costs on to the next in one loop with
 //! no branches. The cheapest spans go first, and one that is reached more cheaply goes again.
 
+mod spans;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hint::select_unpredictable;
@@ -12,23 +14,18 @@ use bevy::math::{IRect, IVec2};
 
 use super::field::{Field, Span};
 use super::{DIAGONAL, Neighbors, STRAIGHT, StepCosts};
-use crate::geometry::bits::{Bits, ones};
+use crate::geometry::bits::Bits;
+use spans::{Overlaps, halves_of, overlaps_of, spans_of};
 
 /// A figure is a cost, above the number of the step that led to it.
 type Figure = i32;
 const STEP_BITS: u32 = 3;
 const STEP_MASK: Figure = (1 << STEP_BITS) - 1;
 const UNREACHED: Figure = 0x7000_0000;
-/// The greatest weight, in the least that is common to all, at which a step still fits above `UNREACHED`.
-const HEAVIEST: u64 = 4096;
 /// Spans whose costs are within this many plain cells go in any order.
 const BAND: u64 = 16;
 /// It gives up when it has been over the cells so many times, as it may on very uneven ground.
 const MOST_PASSES: usize = 24;
-
-/// The spans that one overlaps in the rows below and above.
-#[derive(Clone, Default)]
-struct Links([Range<u32>; 2]);
 
 /// A span's place in the queue.
 #[derive(Clone, Copy)]
@@ -42,7 +39,7 @@ const IDLE: u32 = u32::MAX;
 
 struct Sweep<const PRICED: bool, const DIAGONALS: bool> {
     spans: Vec<Span>,
-    links: Vec<Links>,
+    overlaps: Vec<Overlaps>,
     figures: Vec<Figure>,
     /// What half of a straight step and of a diagonal one adds at each cell. Empty on plain ground.
     halves: [Vec<Figure>; 2],
@@ -101,83 +98,6 @@ pub fn sweep<'a, G: StepCosts<'a>>(
     }
 }
 
-/// The spans of free cells, where each row's start, and the count of their cells.
-fn spans_of(open: &Bits) -> (Vec<Span>, Vec<u32>, usize) {
-    let (mut spans, mut rows, mut edges, mut offset) = (Vec::new(), vec![0], Vec::new(), 0);
-    for y in 0..open.size.y {
-        for column in 0..open.stride as i32 {
-            let (word, index) = (open.word(column, y), open.word_index(column, y));
-            let changes = word ^ (word << 1 | open.words[index - 1] >> 63);
-            ones(changes).for_each(|x| edges.push(column * 64 + x as i32));
-        }
-        for &[first, end] in edges.as_chunks().0 {
-            spans.push(Span { first, end, offset });
-            offset += (end - first) as u32;
-        }
-        edges.clear();
-        rows.push(spans.len() as u32);
-    }
-    (spans, rows, offset as usize)
-}
-
-fn links_of(spans: &[Span], rows: &[u32]) -> Vec<Links> {
-    let mut links = vec![Links::default(); spans.len()];
-    for bounds in rows.windows(3) {
-        let (mut below, mut above) = (bounds[0], bounds[1]);
-        while below < bounds[1] && above < bounds[2] {
-            let (low, high) = (spans[below as usize], spans[above as usize]);
-            if low.first < high.end && high.first < low.end {
-                for (own, side, other) in [(below, 1, above), (above, 0, below)] {
-                    let range = &mut links[own as usize].0[side];
-                    *range = if range.end == 0 { other } else { range.start }..other + 1;
-                }
-            }
-            below += u32::from(low.end <= high.end);
-            above += u32::from(high.end <= low.end);
-        }
-    }
-    links
-}
-
-/// The greatest weight that all are multiples of, and [`Sweep::halves`] in that.
-fn halves_of<'a>(
-    open: &Bits,
-    ground: impl StepCosts<'a>,
-    spans: &[Span],
-    rows: &[u32],
-    cells: usize,
-) -> Option<(u64, [Vec<Figure>; 2])> {
-    let mut weights = Vec::with_capacity(cells);
-    for (y, bounds) in rows.windows(2).enumerate() {
-        for span in &spans[bounds[0] as usize..bounds[1] as usize] {
-            let first = open.index(IVec2::new(span.first, y as i32));
-            weights.extend(
-                (first..first + (span.end - span.first) as usize)
-                    .map(|it| ground.weight(it) as u32),
-            );
-        }
-    }
-    let (mut unit, mut heaviest, mut stretches) = (0, 0, Vec::new());
-    for stretch in weights.chunk_by(|a, b| a == b) {
-        (unit, heaviest) = (num_integer::gcd(unit, stretch[0]), stretch[0].max(heaviest));
-        if u64::from(heaviest) > HEAVIEST * u64::from(unit) {
-            return None;
-        }
-        stretches.push((stretch[0], stretch.len()));
-    }
-    let halves = [STRAIGHT, DIAGONAL].map(|length| {
-        let mut halves = Vec::with_capacity(cells);
-        for &(weight, count) in &stretches {
-            halves.resize(
-                halves.len() + count,
-                ((weight / unit * length as u32) << STEP_BITS) as Figure,
-            );
-        }
-        halves
-    });
-    Some((unit.max(1).into(), halves))
-}
-
 impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
     fn run<'a, G: StepCosts<'a>>(open: &Bits, ground: G, sources: &[IVec2]) -> Option<Field> {
         let (spans, rows, cells) = spans_of(open);
@@ -186,7 +106,7 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
             false => (1, Default::default()),
         };
         let mut sweep = Self {
-            links: links_of(&spans, &rows),
+            overlaps: overlaps_of(&spans, &rows),
             figures: vec![UNREACHED; cells],
             turns: vec![
                 Turn {
@@ -263,7 +183,8 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
             if std::mem::replace(&mut turn.band, IDLE) == IDLE {
                 continue;
             }
-            let (from, Links([below, above])) = (turn.from, self.links[number as usize].clone());
+            let (from, Overlaps([below, above])) =
+                (turn.from, self.overlaps[number as usize].clone());
             for other in below.filter(|&other| PRICED || other != from) {
                 patience = patience.checked_sub(self.pass_on(number, other, [3, 7, 6]))?;
             }

@@ -300,7 +300,7 @@ fn the_cells_for_a_new_kind_of_agent_are_drawn_over_frames_and_follow_the_edits_
     app.update();
     let large = app.spawn((small().with_radius(3.), at(vec2(10., 30.))));
     let other = app.spawn((small(), at(vec2(10., 30.))));
-    steps_in(&mut app, 3, |_| {});
+    steps_in(&mut app, 9, |_| {});
     assert_eq!(
         [large, other].map(|it| app.path(it).status()),
         [PathStatus::Pending, PathStatus::Complete]

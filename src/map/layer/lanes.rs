@@ -13,12 +13,14 @@ pub struct Lanes {
 }
 
 impl Lanes {
-    /// All cells start blocked.
-    pub fn new(size: IVec2) -> Self {
-        Self {
-            open: Bits::new(size, 0),
-            stops: [Bits::new(size, !0), Bits::new(size, !0)],
-        }
+    /// The bits that [`new`](Self::new) takes, by number. All cells start blocked.
+    pub fn blank_bits(size: IVec2, number: usize) -> Bits {
+        Bits::new(size, if number == 0 { 0 } else { !0 })
+    }
+
+    pub fn new([open, negative, positive]: [Bits; 3]) -> Self {
+        let stops = [negative, positive];
+        Self { open, stops }
     }
 
     #[inline(always)]
