@@ -24,6 +24,8 @@ const STEP_MASK: Figure = (1 << STEP_BITS) - 1;
 const UNREACHED: Figure = 0x7000_0000;
 /// Spans whose costs are within this many plain cells go in any order.
 const BAND: u64 = 16;
+/// With terrain, changes are tracked by pieces of this many cells, as steps along a span are slow to take.
+const PIECE: usize = 16;
 /// It gives up when it has been over the cells so many times, as it may on very uneven ground.
 const MOST_PASSES: usize = 24;
 
@@ -33,6 +35,8 @@ struct Turn {
     band: u32,
     /// The span that all of its news came from, which need not be told it.
     from: u32,
+    /// The first of its cells that have got cheaper, and the end of them.
+    news: (i32, i32),
 }
 
 const IDLE: u32 = u32::MAX;
@@ -59,7 +63,7 @@ struct Doorway<'a, const PRICED: bool, const DIAGONALS: bool> {
     steps: [Figure; 3],
 }
 
-impl<const PRICED: bool, const DIAGONALS: bool> Doorway<'_, PRICED, DIAGONALS> {
+impl<'a, const PRICED: bool, const DIAGONALS: bool> Doorway<'a, PRICED, DIAGONALS> {
     #[inline(always)]
     fn by(&self, step: usize, from: usize, to: usize) -> Figure {
         let kind = step.min(1);
@@ -68,6 +72,30 @@ impl<const PRICED: bool, const DIAGONALS: bool> Doorway<'_, PRICED, DIAGONALS> {
             false => ([STRAIGHT, DIAGONAL][kind] << STEP_BITS) as Figure,
         };
         (self.given[from] & !STEP_MASK) + cost + self.steps[step]
+    }
+
+    /// Lowers the figures of a stretch of cells that are not at an end. Returns the least that has fallen.
+    #[inline(always)]
+    fn offer_each(&self, first: usize, known: &mut [Figure]) -> Figure {
+        // With slices of known lengths the loop needs no checks.
+        let around = |all: &'a [Figure]| {
+            if PRICED {
+                &all[first - 1..][..known.len() + 2]
+            } else {
+                all
+            }
+        };
+        let [[a, b], [c, d]] = self.halves;
+        let part = Self {
+            given: &self.given[first - 1..][..known.len() + 2],
+            halves: [[around(a), around(b)], [around(c), around(d)]],
+            steps: self.steps,
+        };
+        let mut least = UNREACHED;
+        for (x, known) in known.iter_mut().enumerate() {
+            least = least.min(part.offer([x + 1, x, x + 2], known));
+        }
+        least
     }
 
     /// Lowers a cell's figure by the steps from three others, and returns it if it has fallen.
@@ -111,7 +139,8 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
             turns: vec![
                 Turn {
                     band: IDLE,
-                    from: IDLE
+                    from: IDLE,
+                    news: (0, 0)
                 };
                 spans.len()
             ],
@@ -134,8 +163,8 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
             slots.push((number, slot));
         }
         for (number, slot) in slots.iter().cloned() {
-            sweep.spread_along(number, slot);
-            sweep.queue(number as u32, 0, IDLE);
+            let news = sweep.spread_along(number, slot);
+            sweep.queue(number as u32, 0, IDLE, news);
         }
         sweep.settle(MOST_PASSES * (cells + 16 * sweep.spans.len()))?;
 
@@ -183,19 +212,19 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
             if std::mem::replace(&mut turn.band, IDLE) == IDLE {
                 continue;
             }
-            let (from, Overlaps([below, above])) =
-                (turn.from, self.overlaps[number as usize].clone());
+            let (Turn { from, news, .. }, Overlaps([below, above])) =
+                (*turn, self.overlaps[number as usize].clone());
             for other in below.filter(|&other| PRICED || other != from) {
-                patience = patience.checked_sub(self.pass_on(number, other, [3, 7, 6]))?;
+                patience = patience.checked_sub(self.pass_on(number, other, news, [3, 7, 6]))?;
             }
             for other in above.filter(|&other| PRICED || other != from) {
-                patience = patience.checked_sub(self.pass_on(number, other, [1, 4, 5]))?;
+                patience = patience.checked_sub(self.pass_on(number, other, news, [1, 4, 5]))?;
             }
         }
     }
 
     #[inline(always)]
-    fn queue(&mut self, number: u32, least: Figure, from: u32) {
+    fn queue(&mut self, number: u32, least: Figure, from: u32, news: (i32, i32)) {
         let (turn, band) = (
             &mut self.turns[number as usize],
             (least as u32 >> self.shift).max(self.band),
@@ -204,6 +233,11 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
             from
         } else {
             IDLE
+        };
+        turn.news = if turn.band == IDLE {
+            news
+        } else {
+            (turn.news.0.min(news.0), turn.news.1.max(news.1))
         };
         if band < turn.band {
             turn.band = band;
@@ -219,9 +253,15 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
     /// Takes the steps from one span to another, given their numbers: straight, rightwards and leftwards.
     /// Returns the work, in cells.
     #[inline(always)]
-    fn pass_on(&mut self, from: u32, to: u32, steps: [Figure; 3]) -> usize {
+    fn pass_on(&mut self, from: u32, to: u32, news: (i32, i32), steps: [Figure; 3]) -> usize {
         let (source, target) = (self.spans[from as usize], self.spans[to as usize]);
-        let (first, end) = (source.first.max(target.first), source.end.min(target.end));
+        let (first, end) = (
+            source.first.max(target.first).max(news.0 - 1),
+            source.end.min(target.end).min(news.1 + 1),
+        );
+        if first >= end {
+            return 1;
+        }
         let (here, there) = (source.slots(first, end), target.slots(first, end));
         let Ok([given, known]) = self.figures.get_disjoint_mut([here.clone(), there.clone()])
         else {
@@ -242,26 +282,47 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
             halves,
             steps,
         };
-        let mut least = UNREACHED;
-        for (x, known) in (1..count - 1).zip(&mut known[1..]) {
-            least = least.min(doorway.offer([x, x - 1, x + 1], known));
+        let (mut least, mut changed) = (UNREACHED, count..0);
+        let mut note = |best: Figure, cells: Range<usize>| {
+            least = least.min(best);
+            if best < UNREACHED {
+                changed = changed.start.min(cells.start)..changed.end.max(cells.end);
+            }
+        };
+        let mut first = 1;
+        while PRICED && first + PIECE < count {
+            let best = doorway.offer_each(first, &mut known[first..][..PIECE]);
+            note(best, first..first + PIECE);
+            first += PIECE;
+        }
+        if first + 1 < count {
+            note(
+                doorway.offer_each(first, &mut known[first..count - 1]),
+                first..count - 1,
+            );
         }
         // At the ends, a diagonal from straight across stands in for the one that there is not.
-        least = least.min(doorway.offer([0, 0, 1.min(count - 1)], &mut known[0]));
-        least = least.min(doorway.offer(
-            [count - 1, count.saturating_sub(2), count - 1],
-            &mut known[count - 1],
-        ));
+        note(doorway.offer([0, 0, 1.min(count - 1)], &mut known[0]), 0..1);
+        note(
+            doorway.offer(
+                [count - 1, count.saturating_sub(2), count - 1],
+                &mut known[count - 1],
+            ),
+            count - 1..count,
+        );
         if least < UNREACHED {
-            self.spread_along(to as usize, there);
-            self.queue(to, least, from);
+            let news = self.spread_along(
+                to as usize,
+                there.start + changed.start..there.start + changed.end,
+            );
+            self.queue(to, least, from, news);
         }
         count + 16
     }
 
-    /// Takes the steps along a span from some of its cells that have got cheaper.
+    /// Takes the steps along a span from some of its cells that have got cheaper. Returns where all such now are.
     #[inline(always)]
-    fn spread_along(&mut self, number: usize, changed: Range<usize>) {
+    fn spread_along(&mut self, number: usize, changed: Range<usize>) -> (i32, i32) {
         let span = self.spans[number];
         let slots = span.slots(span.first, span.end);
         let (first, last) = (changed.start - slots.start, changed.end - 1 - slots.start);
@@ -273,7 +334,7 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
         let figures = &mut self.figures[slots];
         // On plain ground no step between the changed cells can gain, as none could in the row that they came from.
         let (rightwards, leftwards) = if PRICED { (first, last) } else { (last, first) };
-        Self::spread_over(
+        let right = Self::spread_over(
             figures,
             halves,
             rightwards,
@@ -281,7 +342,7 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
             last - rightwards,
             0,
         );
-        Self::spread_over(
+        let left = Self::spread_over(
             figures,
             halves,
             leftwards,
@@ -289,9 +350,14 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
             leftwards - first,
             2,
         );
+        (
+            span.first + first as i32 - left,
+            span.first + last as i32 + 1 + right,
+        )
     }
 
     /// Steps from one cell to each of some others in turn: to the first `sure`, and then for as long as that gains.
+    /// Returns how many of those gained.
     #[inline(always)]
     fn spread_over(
         figures: &mut [Figure],
@@ -300,7 +366,7 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
         mut cells: impl Iterator<Item = usize>,
         sure: usize,
         step: Figure,
-    ) {
+    ) -> i32 {
         let half = |x: usize| {
             if PRICED {
                 halves[x]
@@ -316,6 +382,6 @@ impl<const PRICED: bool, const DIAGONALS: bool> Sweep<PRICED, DIAGONALS> {
             cost < known
         };
         cells.by_ref().take(sure).for_each(|x| _ = gains(x));
-        cells.all(gains);
+        cells.take_while(|&x| gains(x)).count() as i32
     }
 }
