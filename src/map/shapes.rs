@@ -15,6 +15,7 @@ use crate::geometry::{Aabb, Convex, Layout, Placed};
 
 /// How many times the size of the grid an obstacle may be before it is taken for a mistake.
 const OVERSIZED: f64 = 1e4;
+const FEW_PARTS: usize = 8;
 
 new_key_type! {
     pub struct ShapeKey;
@@ -91,7 +92,11 @@ impl Map {
             self.shapes.items[key].placed = placed;
             return Ok(());
         } else {
-            Motion::moved(item.motion.as_deref(), now, || self.travel(item, &parts))
+            // A shape of many parts that stays where it is has been dug or built on, and its parts no longer pair up.
+            let is_edited = item.placed.pose == placed.pose && parts.len() > FEW_PARTS;
+            Motion::moved(item.motion.as_deref(), now, || {
+                self.travel(item, &parts).filter(|_| !is_edited)
+            })
         };
         let item = &mut self.shapes.items[key];
         (item.placed, item.role) = (placed, role);

@@ -121,6 +121,11 @@ impl Ticket {
         self.cause > Some(Cause::Watching)
     }
 
+    /// Has it join the back of the queue in the next round.
+    pub fn lose_place(&mut self) {
+        self.waiting_since = None;
+    }
+
     pub fn leave_queue(&mut self) {
         (self.waiting_since, self.cause, self.rounds_unseen) = (None, None, 0);
     }

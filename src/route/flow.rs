@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Goal, Planner};
 use crate::geometry::center;
+use crate::map::Weights;
 use crate::search::Field;
 
 /// Up to this many sources are looked for in plain sight.
@@ -85,7 +86,16 @@ impl Planner<'_> {
                 let saved = flow.field.cost(cell)? - flow.field.cost(next)?;
                 let is_cheap =
                     || self.cost(&[center(cell), center(next)]) <= f64::from(saved) + 0.01;
-                Some(center(next)).filter(|next| is_open(next) && is_cheap())
+                // On uneven ground a line may clip a cell from which the field leads back.
+                let own = flow.field.cost(cell)?;
+                let descends = |w: &Weights| {
+                    w.all_along(at, center(next), |other| {
+                        flow.field.cost(other).is_none_or(|it| it <= own)
+                    })
+                };
+                Some(center(next)).filter(|next| {
+                    is_open(next) && is_cheap() && self.weights.as_ref().is_none_or(descends)
+                })
             })
         };
         let onwards = |cell: IVec2| {
@@ -93,7 +103,8 @@ impl Planner<'_> {
                 .or_else(|| flow.after(cell).filter(is_open))
         };
         let own = layout.cell_at(at);
-        // Cutting straight across open ground keeps a crowd from falling into single file.
+        // Cutting straight across open ground keeps a crowd from falling into single file. It must all be of the
+        // cheapest, so that the same holds further on, or the field could lead back.
         let straight = flow
             .field
             .cost(own)
@@ -106,7 +117,7 @@ impl Planner<'_> {
             (is_direct
                 && layout.contains(at)
                 && self.is_clear(at, source)
-                && self.cost(&[at, source]) <= f64::from(cost) + 1.)
+                && self.cost(&[at, source]) <= source.distance(at) * self.cheapest_rate() + 1e-6)
                 .then_some(source)
         });
         straight.or_else(|| onwards(own)).or_else(|| {

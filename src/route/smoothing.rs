@@ -19,7 +19,10 @@ use crate::map::{Caster, Layer, Part, Weights};
 /// The most that a bend stands off from the arc that it goes round, in cells.
 const MAX_SLACK: f64 = 0.12;
 /// The most casts spent on replacing one bend.
-const MAX_CASTS: u32 = 2048;
+const MAX_CASTS: u64 = 4096;
+/// The most casts spent on giving room, and the parts looked at that count as a cast.
+const COURTEOUS_CASTS: u64 = 1500;
+const PARTS_PER_CAST: u64 = 4;
 /// A replacement that is longer by less than this many cells shows that a bend is already taut.
 const NEARLY: f64 = 0.1;
 
@@ -70,6 +73,8 @@ pub struct Smoother<'a> {
     reach: f64,
     /// The share of the room that moving obstacles ask for which they get.
     courtesy: f64,
+    /// The count of casts from which they get none. That is no need, and among many parts it could take very long.
+    courteous_until: u64,
     /// The bends of the latest way round.
     found: Vec<Bend>,
     pub casts: u64,
@@ -82,6 +87,7 @@ impl<'a> Smoother<'a> {
             weights,
             reach,
             courtesy: 0.,
+            courteous_until: u64::MAX,
             found: Vec::new(),
             casts: 0,
         }
@@ -99,6 +105,7 @@ impl<'a> Smoother<'a> {
             .filter(is_shorter);
         let mut path = wrapped
             .unwrap_or_else(|| self.tighten(points.iter().copied().map(Bend::loose).collect()));
+        self.limit_courtesy(&path);
         if self.caster.has_moving_parts() && self.dodge(&mut path).changed {
             self.courtesy = 1.;
             path = self.tighten(path);
@@ -113,6 +120,7 @@ impl<'a> Smoother<'a> {
         is_known_clear: bool,
     ) -> Option<Vec<DVec2>> {
         let mut path: Vec<Bend> = points.map(Bend::loose).collect();
+        self.limit_courtesy(&path);
         if !is_known_clear && self.dodge(&mut path).is_cut {
             return None;
         }
@@ -124,6 +132,10 @@ impl<'a> Smoother<'a> {
         }
         self.courtesy = 1.;
         Some(self.tighten(path).into_iter().map(|bend| bend.at).collect())
+    }
+
+    fn limit_courtesy(&mut self, path: &[Bend]) {
+        self.courteous_until = self.casts + COURTEOUS_CASTS + 8 * path.len() as u64;
     }
 
     /// What a bend goes round, if something is still there.
@@ -207,7 +219,8 @@ impl<'a> Smoother<'a> {
         let to = chord.end();
         let (mut ray, mut aim, mut spent) = (chord, None::<Bend>, 0.);
         self.found.clear();
-        for _ in 0..MAX_CASTS {
+        let last_cast = self.casts + MAX_CASTS;
+        while self.casts < last_cast && (self.courtesy == 0. || self.casts < self.courteous_until) {
             self.casts += 1;
             match (self.widest_hit(&ray, side, &chord), aim) {
                 (ControlFlow::Break(()), _) => return None,
@@ -245,10 +258,11 @@ impl<'a> Smoother<'a> {
 
     /// Of the tangents to all that a ray hits, the one that turns furthest to one side. Breaks if
     /// there is no way past on that side.
-    fn widest_hit(&self, ray: &Ray, side: f64, ends: &Ray) -> ControlFlow<(), Option<Tangent>> {
+    fn widest_hit(&mut self, ray: &Ray, side: f64, ends: &Ray) -> ControlFlow<(), Option<Tangent>> {
         let margin = self.caster.layout.margins.overshoot();
-        let (mut widest, mut least_cosine) = (None, f64::INFINITY);
+        let (mut widest, mut least_cosine, mut parts) = (None, f64::INFINITY, 0);
         let stuck = self.caster.along(ray, self.reach, |part| {
+            parts += 1;
             let reach = self.reach + self.room(part, ends.from, ends.end());
             if part.shape.hits(ray, reach) {
                 let Some(tangent) = part.shape.tangent(ray, side, reach + margin) else {
@@ -261,6 +275,7 @@ impl<'a> Smoother<'a> {
             }
             ControlFlow::Continue(())
         });
+        self.casts += parts / PARTS_PER_CAST;
         stuck.map_or(ControlFlow::Continue(widest), ControlFlow::Break)
     }
 

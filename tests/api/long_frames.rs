@@ -469,3 +469,69 @@ fn stepping_out_goes_on_in_the_next_frame_and_ends_in_the_same_place() {
     );
     assert_eq!(at_once.1, in_parts.1);
 }
+
+#[test]
+fn a_request_that_is_changed_in_every_frame_holds_nobody_up() {
+    for jump in [0.1, 200.] {
+        let mut app = rolling_ground(1);
+        let restless = across(&mut app, 4.);
+        app.update();
+        let short = app.spawn((PathRequest::to(vec2(9., 9.)), at(vec2(4., 4.))));
+        let mut has_had_points = false;
+        for frame in 0..20_u8 {
+            let goal = vec2(380., 379. - jump * f32::from(frame % 2));
+            app.edit(restless).get_mut::<PathRequest>().unwrap().target = PathTarget::Point(goal);
+            app.update();
+            let path = app.path(restless);
+            assert!(path.status() == PathStatus::Pending || path.points().last() == Some(&goal));
+            has_had_points |= !path.points().is_empty();
+        }
+        assert_eq!(app.path(short).status(), PathStatus::Complete);
+        assert!(has_had_points || jump > 1.);
+        app.run_frames(40);
+        assert_eq!(
+            app.path(restless).points().last(),
+            Some(&vec2(380., 379. - jump))
+        );
+    }
+}
+
+#[test]
+fn a_rock_that_is_dug_is_not_taken_to_move() {
+    let mut app = square(128.);
+    let rock = app.spawn((Obstacle, voxels(40, |_| false), at(Vec2::splat(40.))));
+    for dug in 0..6 {
+        app.edit(rock)
+            .insert(voxels(40, |key| key == ivec2(5 + 5 * dug, 20)));
+        app.update();
+        let path = app
+            .grid()
+            .find_path(vec2(20., 70.), vec2(100., 70.), 0.)
+            .unwrap();
+        assert!(path.length() < 86., "{:?}", path.points());
+    }
+}
+
+#[test]
+fn a_way_into_a_turning_spiral_keeps_to_the_budget() {
+    let mut app = square(128.);
+    let corner = |index: u16| {
+        let share = f32::from(index) / 2000.;
+        Vec2::from_angle(share * 18.) * (8. + 45. * share + 0.3 * (share * 700.).sin())
+    };
+    let spiral = app.spawn((
+        Obstacle,
+        Collider::polyline((0..=2000).map(corner).collect(), None),
+        at(Vec2::splat(64.)),
+    ));
+    let agent = app.spawn((
+        PathRequest::to(Vec2::splat(64.)).with_radius(0.4),
+        at(Vec2::splat(2.)),
+    ));
+    let mut complete = 0;
+    let steps = steps_in(&mut app, 20, |app| {
+        complete += u32::from(app.path(agent).status() == PathStatus::Complete);
+        app.transform_mut(spiral).rotate_z(0.01);
+    });
+    assert!(complete > 15 && steps < 20 * 30_000, "{complete} {steps}");
+}

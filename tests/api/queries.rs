@@ -490,3 +490,29 @@ fn a_budget_that_is_just_enough_reaches_its_cell() {
         }
     }
 }
+
+#[test]
+fn a_walk_down_a_field_over_patchy_ground_ends_at_its_goal() {
+    for seed in 0..1500 {
+        let (mut grid, mut rng) = (
+            NavGrid::new(Rect::new(0., 0., 12., 12.), 1.).unwrap(),
+            Rng::with_seed(seed),
+        );
+        grid.set_costs(|_| [1., 1., 10.][rng.usize(..3)]).unwrap();
+        let neighbors = [Neighbors::Four, Neighbors::Four, Neighbors::Eight][seed as usize % 3];
+        let (goal, mut at) = (Vec2::splat(0.5), Vec2::splat(11.5));
+        let field = grid
+            .flow_field(
+                &[goal],
+                PathOptions {
+                    neighbors,
+                    ..default()
+                },
+            )
+            .unwrap();
+        for _ in 0..400 {
+            at = at.move_towards(field.next_point(&grid, at).unwrap(), 0.25);
+        }
+        assert_eq!(at, goal, "seed {seed}");
+    }
+}

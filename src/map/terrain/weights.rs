@@ -168,6 +168,15 @@ impl<'a> Weights<'a> {
         self.integrate(from, to, if self.closed.is_empty() { 0. } else { GRAZE })
     }
 
+    /// Whether something holds for each cell that a straight line crosses.
+    pub fn all_along(&self, from: DVec2, to: DVec2, holds: impl Fn(IVec2) -> bool) -> bool {
+        let (ray, mut all) = (Ray::new(from, to), true);
+        traverse(&ray, (0., ray.length), 1, 0., |cell, _, _| {
+            all = all && holds(cell)
+        });
+        all
+    }
+
     fn integrate(&self, from: DVec2, to: DVec2, graze: f64) -> f64 {
         let ray = Ray::new(from, to);
         let last_patch = (self.map.size() - 1) / PATCH;

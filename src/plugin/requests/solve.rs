@@ -7,7 +7,7 @@ use bevy::ecs::system::{NonSendMarker, SystemParam};
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
-use super::agents::{Order, OrdersItem};
+use super::agents::Order;
 use super::cuts::Watched;
 use super::{Agents, Asker, Chase, Orders, PathTarget, PathfindingSettings};
 use crate::planning::{Budget, Question, Queue, Record, Report, WatchKey};
@@ -19,6 +19,9 @@ use crate::plugin::parallel::first_in_parallel;
 use crate::route::{Effort, Searches};
 
 type Askers<'w, 's> = Query<'w, 's, (Orders, &'static mut Asker, &'static mut NavPath)>;
+
+/// A search goes on if its goal has moved by less than this share of the distance, and its path serves meanwhile.
+const NUDGE: f32 = 0.25;
 
 #[derive(Resource, Default)]
 pub struct Solver {
@@ -79,6 +82,8 @@ struct Job {
     entity: Entity,
     question: Question,
     key: WatchKey,
+    /// The order that it was begun for, if that was before this attempt.
+    order: Option<Order<'static>>,
 }
 
 /// An answer, or the searches that have yet to give one.
@@ -164,17 +169,10 @@ impl Desk<'_, '_> {
             && searches.is_none()
             && let Some(entity) = waiting.pop_front()
         {
-            let is_as_before = |it: &mut Unfinished| {
-                let is_same =
-                    |(orders, ..): (OrdersItem, _, _)| orders.order().as_ref() == Some(&it.order);
-                it.entity == entity
-                    && batch.is_empty()
-                    && self.askers.get(entity).is_ok_and(is_same)
-            };
-            let (old, old_searches) = resumed
-                .take_if(is_as_before)
-                .map(|it| (it.question, it.searches))
-                .unzip();
+            let old = resumed.take_if(|it| it.entity == entity && batch.is_empty());
+            let old = old.filter(|old| self.may_go_on(old));
+            let (old, earlier) = old.map(|it| (it.question, (it.searches, it.order))).unzip();
+            let (old_searches, order) = earlier.unzip();
             let Some(question) =
                 old.or_else(|| take_turn(entity, &mut self.askers, &self.agents, &self.grid))
             else {
@@ -190,6 +188,7 @@ impl Desk<'_, '_> {
                     entity,
                     question,
                     key,
+                    order,
                 });
                 searches = old_searches;
             } else {
@@ -197,6 +196,28 @@ impl Desk<'_, '_> {
             }
         }
         (batch, searches)
+    }
+
+    /// Whether a request is as it was, or has had its goal nudged. One that has changed more loses its place, or
+    /// changing it in every frame would hold up all the others.
+    fn may_go_on(&mut self, old: &Unfinished) -> bool {
+        let Ok((orders, mut asker, _)) = self.askers.get_mut(old.entity) else {
+            return false;
+        };
+        let (start, goal) = (old.question.start.exact, old.question.goal.exact);
+        let is_alike = orders.order().is_some_and(|mut now| {
+            if let (PathTarget::Point(point), PathTarget::Point(_)) =
+                (now.request.target, old.order.request.target)
+                && point.distance(goal) < NUDGE * start.distance(goal)
+            {
+                now.request.to_mut().target = old.order.request.target;
+            }
+            now == old.order
+        });
+        if !is_alike {
+            asker.ticket.lose_place();
+        }
+        is_alike
     }
 
     /// Attempts the first of a batch, as far as the budget goes.
@@ -249,6 +270,7 @@ impl Desk<'_, '_> {
             entity,
             question,
             key,
+            order: begun_for,
         }: Job,
         outcome: Option<Result<(NavPath, Box<Record>), Searches>>,
         unfinished: &mut Option<Unfinished>,
@@ -256,8 +278,13 @@ impl Desk<'_, '_> {
         if let Ok((orders, mut asker, mut old)) = self.askers.get_mut(entity)
             && let Some((outcome, order)) = outcome.zip(orders.order())
         {
+            let is_outdated = begun_for.as_ref().is_some_and(|it| *it != order);
+            let order = begun_for.unwrap_or(order);
             match outcome {
-                Ok((path, record)) => {
+                Ok((mut path, record)) => {
+                    if is_outdated {
+                        path.status = PathStatus::Pending;
+                    }
                     old.set_if_neq(path);
                     self.watched
                         .remove(std::mem::replace(&mut asker.ticket.watch, key));

@@ -28,7 +28,7 @@ impl Smoother<'_> {
         while index + 1 < path.len() && !dodged.is_cut {
             let segment = Ray::new(path[index].at, path[index + 1].at);
             self.casts += 1;
-            self.courtesy = 1.;
+            self.courtesy = f64::from(self.casts < self.courteous_until);
             let crowding = self.caster.along(&segment, reach, |part| {
                 let room = self.room(part, start, goal);
                 match part.shape.hits(&segment, reach + room / 2.) {
