@@ -20,7 +20,7 @@ Runs every Moving AI map in DIR (NAME.map with NAME.map.scen), or generated maps
   --map NAME     Run only this map. May be repeated.
   --ours         Run only bevy_navgrid: the search and path rows.
   --row NAME     Run only this row. May be repeated.
-  --queries N    Time up to N scenarios a map [default: 200].
+  --queries N    Time up to N scenarios a map [default: 200]. The slow northstar_any gets 15.
   --chart FILE   Write a bar chart of the geometric means as SVG.";
 
 struct Options {

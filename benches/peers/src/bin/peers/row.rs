@@ -54,7 +54,7 @@ impl Row {
             Row::Pathfinding => "pathfinding, A*",
             Row::GridPathfinding => "grid_pathfinding, cuts corners",
             Row::Northstar => "bevy_northstar, refined",
-            Row::NorthstarAnyAngle => "bevy_northstar, any-angle, 15 queries",
+            Row::NorthstarAnyAngle => "bevy_northstar, any-angle",
             Row::Polyanya => "polyanya, any-angle",
             Row::Search => "bevy_navgrid, grid path",
             Row::Path => "bevy_navgrid, smoothed path",
