@@ -5,10 +5,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
+use bevy::math::Vec4;
 use petgraph::unionfind::UnionFind;
 
-use super::corner_graph::{CornerGraph, FAR};
+use super::corner_graph::{CornerGraph, FAR, Measure};
 
 use super::pace::{Pace, SLICE};
 use super::subgoals::Subgoals;
@@ -19,13 +21,52 @@ use super::{Neighbors, Plain, STRAIGHT};
 const COUNT: usize = 16;
 const SKETCHED: usize = 4;
 
+/// With up to this many corners, plain ground gets wide rows.
+const MOST_WIDE: usize = 1 << 17;
+/// `f32` holds every whole number up to this.
+const EXACT: u32 = 1 << 24;
+
 /// A corner's distance to each landmark, in marks and rounded down. The greatest stands for any more.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
-struct Row([u16; COUNT]);
+struct Row<T>([T; COUNT]);
+
+enum Rows {
+    Narrow(Vec<Row<u16>>),
+    /// A mark is 1. On plain ground many ways tie, and only exact bounds let a search pass them over.
+    Wide(Vec<Row<f32>>),
+}
+
+impl Rows {
+    #[inline(always)]
+    fn get(&self, corner: usize) -> [Vec4; COUNT / 4] {
+        let mut lanes = [0.; COUNT];
+        match self {
+            Self::Narrow(rows) => (lanes.iter_mut().zip(rows[corner].0))
+                .for_each(|(lane, marks)| *lane = marks.into()),
+            Self::Wide(rows) => lanes = rows[corner].0,
+        }
+        std::array::from_fn(|group| Vec4::from_slice(&lanes[4 * group..]))
+    }
+
+    fn greatest(&self) -> u32 {
+        match self {
+            Self::Narrow(_) => u16::MAX.into(),
+            Self::Wide(_) => EXACT,
+        }
+    }
+
+    fn set(&mut self, corner: usize, lane: usize, marks: u32) {
+        let marks = marks.min(self.greatest());
+        match self {
+            Self::Narrow(rows) => rows[corner].0[lane] = marks as u16,
+            Self::Wide(rows) => rows[corner].0[lane] = marks as f32,
+        }
+    }
+}
 
 pub struct Landmarks {
-    rows: Vec<Row>,
+    rows: Rows,
     /// The cost of one mark.
     mark: u32,
 }
@@ -33,36 +74,43 @@ pub struct Landmarks {
 /// The range of the goals' distances to each landmark.
 pub struct LandmarkBearing<'a> {
     landmarks: &'a Landmarks,
-    low: Row,
-    high: Row,
+    low: [Vec4; COUNT / 4],
+    high: [Vec4; COUNT / 4],
 }
 
 impl LandmarkBearing<'_> {
     /// Takes in a goal, given the corners that it reaches directly and the cost to each.
     pub fn add_goal(&mut self, entrances: impl Iterator<Item = (usize, u32)>) {
-        let (Landmarks { rows, mark }, mut own) = (self.landmarks, [u16::MAX; COUNT]);
+        let Landmarks { rows, mark } = self.landmarks;
+        let mut own = [Vec4::splat(rows.greatest() as f32); COUNT / 4];
         for (corner, cost) in entrances {
-            let marks = u16::try_from(cost / mark).unwrap_or(u16::MAX);
-            own = std::array::from_fn(|i| own[i].min(rows[corner].0[i].saturating_add(marks)));
+            let (row, marks) = (rows.get(corner), (cost / mark) as f32);
+            own = std::array::from_fn(|i| own[i].min(row[i] + marks));
         }
         // The corners' distances, the way to them and a rough cost have each been rounded down.
-        self.low.0 = std::array::from_fn(|i| self.low.0[i].min(own[i].saturating_sub(2)));
-        self.high.0 = std::array::from_fn(|i| self.high.0[i].max(own[i].saturating_add(3)));
+        let (below, above) = if matches!(rows, Rows::Wide(_)) {
+            (0., 0.)
+        } else {
+            (2., 3.)
+        };
+        self.low = std::array::from_fn(|i| self.low[i].min(own[i] - below));
+        self.high = std::array::from_fn(|i| self.high[i].max(own[i] + above));
     }
 
     #[inline(always)]
     pub fn distance(&self, corner: usize) -> u32 {
-        let (here, low, high) = (&self.landmarks.rows[corner].0, &self.low.0, &self.high.0);
-        let mut widest = 0;
-        for i in 0..COUNT {
-            widest = (low[i].saturating_sub(here[i]) | here[i].saturating_sub(high[i])).max(widest);
+        let (here, mut widest) = (self.landmarks.rows.get(corner), Vec4::ZERO);
+        for (group, here) in here.into_iter().enumerate() {
+            widest = widest
+                .max(self.low[group] - here)
+                .max(here - self.high[group]);
         }
-        u32::from(widest) * self.landmarks.mark
+        widest.max_element() as i32 as u32 * self.landmarks.mark
     }
 }
 
 impl Landmarks {
-    pub const BYTES_A_CORNER: usize = size_of::<Row>();
+    pub const BYTES_A_CORNER: usize = size_of::<Row<u16>>();
 
     /// Gives up if the graph has more than so many edges.
     pub async fn build(graph: &mut CornerGraph, edges: usize, pace: &mut Pace) -> Option<Self> {
@@ -81,10 +129,12 @@ impl Landmarks {
             }
             pace.work(4 + std::mem::take(&mut graph.owed)).await;
         }
-        let (mut regions, mut rows) = (
-            Vec::with_capacity(count),
-            pace.filled(Row([0; COUNT]), count).await,
-        );
+        let is_wide = graph.measure == Measure::Length && count <= MOST_WIDE;
+        let mut rows = match is_wide {
+            true => Rows::Wide(pace.filled(Row([0.; COUNT]), count).await),
+            false => Rows::Narrow(pace.filled(Row([0; COUNT]), count).await),
+        };
+        let mut regions = Vec::with_capacity(count);
         for number in 0..count as u32 {
             regions.push(sets.find_mut(number));
             pace.work(1).await;
@@ -100,14 +150,20 @@ impl Landmarks {
         for landmark in 0..COUNT {
             let sources = furthest(&regions, &remoteness, &mut best, pace).await;
             measure(graph, &sources, &mut distances, pace).await;
-            if landmark == 0 {
+            if landmark == 0 && !is_wide {
                 mark = mark_for(&distances);
             }
             for first in (0..count).step_by(SLICE as usize) {
                 let part = first..count.min(first + SLICE as usize);
-                let (rows, nearest) = (&mut rows[part.clone()], &mut remoteness[part.clone()]);
-                fill(rows, nearest, &distances[part], landmark, mark);
-                pace.work(rows.len() as u32).await;
+                fill(
+                    &mut rows,
+                    &mut remoteness,
+                    &distances,
+                    part.clone(),
+                    landmark,
+                    mark,
+                );
+                pace.work(part.len() as u32).await;
             }
         }
         Some(Self { rows, mark })
@@ -116,7 +172,10 @@ impl Landmarks {
     /// Only a few, for the region of one corner of plain ground, and all at once. That needs no edges.
     pub fn sketch(corners: &Subgoals, mut landmark: usize) -> Option<Self> {
         let (count, mut mark) = (corners.count(), 1);
-        let (mut rows, mut remoteness) = (vec![Row([0; COUNT]); count], vec![u32::MAX; count]);
+        let (mut rows, mut remoteness) = (
+            Rows::Narrow(vec![Row([0; COUNT]); count]),
+            vec![u32::MAX; count],
+        );
         for lane in 0..SKETCHED {
             let field = sweep(
                 corners.open(),
@@ -133,7 +192,7 @@ impl Landmarks {
             if lane == 0 {
                 mark = mark_for(&distances) * 2;
             }
-            fill(&mut rows, &mut remoteness, &distances, lane, mark);
+            fill(&mut rows, &mut remoteness, &distances, 0..count, lane, mark);
             landmark = (0..count).max_by_key(|&corner| remoteness[corner])?;
         }
         Some(Self { rows, mark })
@@ -142,8 +201,8 @@ impl Landmarks {
     pub fn bearing(&self) -> LandmarkBearing<'_> {
         LandmarkBearing {
             landmarks: self,
-            low: Row([u16::MAX; COUNT]),
-            high: Row([0; COUNT]),
+            low: [Vec4::INFINITY; COUNT / 4],
+            high: [Vec4::ZERO; COUNT / 4],
         }
     }
 }
@@ -153,10 +212,18 @@ fn mark_for(distances: &[u32]) -> u32 {
     1 + distances.iter().fold(0, |a, &b| b.max(a)) / 60_000
 }
 
-/// Puts the distances from one more landmark in some rows, and in their distances to the nearest.
-fn fill(rows: &mut [Row], remoteness: &mut [u32], distances: &[u32], lane: usize, mark: u32) {
-    for ((row, nearest), &distance) in rows.iter_mut().zip(remoteness).zip(distances) {
-        row.0[lane] = u16::try_from(distance / mark).unwrap_or(u16::MAX);
+/// Puts the distances from one more landmark in the rows of some corners, and in their distances to the nearest.
+fn fill(
+    rows: &mut Rows,
+    remoteness: &mut [u32],
+    distances: &[u32],
+    corners: Range<usize>,
+    lane: usize,
+    mark: u32,
+) {
+    for corner in corners {
+        let (distance, nearest) = (distances[corner], &mut remoteness[corner]);
+        rows.set(corner, lane, distance / mark);
         *nearest = if lane == 0 {
             distance
         } else {
