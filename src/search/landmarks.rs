@@ -31,13 +31,13 @@ const EXACT: u32 = 1 << 24;
 #[repr(align(32))]
 struct Row<T>([T; COUNT]);
 
-enum Rows {
+enum MarkRows {
     Narrow(Vec<Row<u16>>),
     /// A mark is 1. On plain ground many ways tie, and only exact bounds let a search pass them over.
     Wide(Vec<Row<f32>>),
 }
 
-impl Rows {
+impl MarkRows {
     #[inline(always)]
     fn get(&self, corner: usize) -> [Vec4; COUNT / 4] {
         let mut lanes = [0.; COUNT];
@@ -66,7 +66,7 @@ impl Rows {
 }
 
 pub struct Landmarks {
-    rows: Rows,
+    rows: MarkRows,
     /// The cost of one mark.
     mark: u32,
 }
@@ -88,7 +88,7 @@ impl LandmarkBearing<'_> {
             own = std::array::from_fn(|i| own[i].min(row[i] + marks));
         }
         // The corners' distances, the way to them and a rough cost have each been rounded down.
-        let (below, above) = if matches!(rows, Rows::Wide(_)) {
+        let (below, above) = if matches!(rows, MarkRows::Wide(_)) {
             (0., 0.)
         } else {
             (2., 3.)
@@ -131,8 +131,8 @@ impl Landmarks {
         }
         let is_wide = graph.measure == Measure::Length && count <= MOST_WIDE;
         let mut rows = match is_wide {
-            true => Rows::Wide(pace.filled(Row([0.; COUNT]), count).await),
-            false => Rows::Narrow(pace.filled(Row([0; COUNT]), count).await),
+            true => MarkRows::Wide(pace.filled(Row([0.; COUNT]), count).await),
+            false => MarkRows::Narrow(pace.filled(Row([0; COUNT]), count).await),
         };
         let mut regions = Vec::with_capacity(count);
         for number in 0..count as u32 {
@@ -173,7 +173,7 @@ impl Landmarks {
     pub fn sketch(corners: &Subgoals, mut landmark: usize) -> Option<Self> {
         let (count, mut mark) = (corners.count(), 1);
         let (mut rows, mut remoteness) = (
-            Rows::Narrow(vec![Row([0; COUNT]); count]),
+            MarkRows::Narrow(vec![Row([0; COUNT]); count]),
             vec![u32::MAX; count],
         );
         for lane in 0..SKETCHED {
@@ -214,7 +214,7 @@ fn mark_for(distances: &[u32]) -> u32 {
 
 /// Puts the distances from one more landmark in the rows of some corners, and in their distances to the nearest.
 fn fill(
-    rows: &mut Rows,
+    rows: &mut MarkRows,
     remoteness: &mut [u32],
     distances: &[u32],
     corners: Range<usize>,
