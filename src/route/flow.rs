@@ -79,15 +79,15 @@ impl Planner<'_> {
         let is_open = |&next: &DVec2| layout.contains(at) && self.is_clear(at, next);
         // Heading for the very next cell would zigzag from one of eight directions to another.
         let further = |cell: IVec2| {
+            let own = flow.field.cost(cell)?;
             let way: SmallVec<[IVec2; STRIDES[0] + 1]> =
                 flow.way(cell).take(STRIDES[0] + 1).collect();
             let mut ahead = STRIDES.iter().filter_map(|&stride| way.get(stride));
             ahead.find_map(|&next| {
-                let saved = flow.field.cost(cell)? - flow.field.cost(next)?;
+                let saved = own - flow.field.cost(next)?;
                 let is_cheap =
                     || self.cost(&[center(cell), center(next)]) <= f64::from(saved) + 0.01;
                 // On uneven ground a line may clip a cell from which the field leads back.
-                let own = flow.field.cost(cell)?;
                 let descends = |w: &Weights| {
                     w.all_along(at, center(next), |other| {
                         flow.field.cost(other).is_none_or(|it| it <= own)

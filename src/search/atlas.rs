@@ -109,6 +109,14 @@ impl Atlas {
         }
     }
 
+    fn shelf(&self, layer: LayerKey, costs: Option<&[u32]>) -> Option<&Shelf> {
+        (self.shelves.iter()).find(|it| it.key.0 == layer && it.key.1.as_deref() == costs)
+    }
+
+    fn has_missed(&mut self) -> bool {
+        !self.missed.get_mut().is_ok_and(|it| it.is_empty())
+    }
+
     /// The best guide for an agent, and whether its map has just the cells that the layer has.
     pub fn guide<'a>(
         &'a self,
@@ -122,9 +130,6 @@ impl Atlas {
         } else {
             self.map.settled_layer(key)?
         };
-        let shelf = |costs: Option<&[u32]>| {
-            (self.shelves.iter()).find(|it| it.key.0 == key && it.key.1.as_deref() == costs)
-        };
         let guide = |shelf: &'a Shelf| {
             if !self.has_frames {
                 shelf.table.timing.note_use();
@@ -136,7 +141,7 @@ impl Atlas {
             ))
         };
         let by_cost = weights.and_then(|weights| {
-            let shelf = shelf(Some(weights.overrides));
+            let shelf = self.shelf(key, Some(weights.overrides));
             match shelf {
                 // Reading first keeps threads from fighting over the cache line.
                 Some(shelf) if shelf.last_used.load(Relaxed) == self.frame => {}
@@ -145,7 +150,7 @@ impl Atlas {
             }
             guide(shelf.filter(|it| !it.is_outpriced(&self.map))?)
         });
-        by_cost.or_else(|| guide(shelf(None)?))
+        by_cost.or_else(|| guide(self.shelf(key, None)?))
     }
 
     /// With no frames in which to build tables, a layer that is new gets a rough guide on the spot, which takes
@@ -200,14 +205,11 @@ impl Atlas {
         self.stock();
         let key = self.map.layer_key(&profile.clearance);
         if let Some(weights) = self.map.weights(profile)
-            && self
-                .shelves
-                .iter()
-                .all(|it| it.key.0 != key || it.key.1.as_deref() != Some(weights.overrides))
+            && self.shelf(key, Some(weights.overrides)).is_none()
         {
             self.miss((key, Some(weights.overrides.into())));
         }
-        let is_wanted = !self.missed.get_mut().is_ok_and(|it| it.is_empty());
+        let is_wanted = self.has_missed();
         let own_costs = || (0..self.shelves.len()).filter(|&it| self.shelves[it].has_own_costs());
         if is_wanted && own_costs().count() == MOST_OWN_COSTS {
             let oldest = own_costs().min_by_key(|&it| self.shelves[it].last_used.load(Relaxed));
@@ -294,17 +296,14 @@ impl Atlas {
 
     /// Whether a table is by length, and its layer has one by the listed costs.
     fn is_outdone(&self, shelf: &Shelf) -> bool {
-        let is_listed = |it: &&Shelf| it.key.0 == shelf.key.0 && it.key.1.as_deref() == Some(&[]);
         shelf.key.1.is_none()
             && self
-                .shelves
-                .iter()
-                .find(is_listed)
+                .shelf(shelf.key.0, Some(&[]))
                 .is_some_and(|it| it.table.is_alive())
     }
 
     fn build(&mut self, slices: u64, is_urgent: bool) -> u64 {
-        let has_missed = !self.missed.get_mut().is_ok_and(|it| it.is_empty());
+        let has_missed = self.has_missed();
         self.stock();
         self.spare_slices = SLICES_FOR_EDITS;
         let mut slices = self.mend(slices);

@@ -8,7 +8,7 @@ use crate::search::corner_graph::{CornerGraph, FAR};
 use crate::search::pace::{Pace, SLICE};
 
 /// A way to a corner from the root.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct Twig {
     pub corner: u16,
     pub parent: u16,

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use bevy::math::IVec2;
 use smallvec::SmallVec;
 
-use super::ramps::Fan;
+use super::ramps::{Fan, turn};
 use super::{Hubs, Signpost};
 use crate::search::corner_graph::{FAR, Measure};
 use crate::search::subgoals::Subgoals;
@@ -213,15 +213,6 @@ impl<'a> HubBearing<'a> {
 #[inline(always)]
 fn priced(length: u64, rate: u32) -> u32 {
     (length * u64::from(rate)).min(FAR.into()) as u32
-}
-
-/// Where the way between two cells that goes diagonally first goes straight.
-#[inline(always)]
-fn turn(from: IVec2, to: IVec2) -> IVec2 {
-    let swept = (to - from).abs().min_element();
-    from + (to - from)
-        .min(IVec2::splat(swept))
-        .max(IVec2::splat(-swept))
 }
 
 impl Hubs {

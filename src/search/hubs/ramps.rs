@@ -26,6 +26,15 @@ fn number_of_run(step: IVec2) -> usize {
     usize::from(step.x + step.y > 0) + 2 * usize::from(step.y != 0)
 }
 
+/// Where the way between two cells that goes diagonally first goes straight.
+#[inline(always)]
+pub fn turn(from: IVec2, to: IVec2) -> IVec2 {
+    let swept = (to - from).abs().min_element();
+    from + (to - from)
+        .min(IVec2::splat(swept))
+        .max(IVec2::splat(-swept))
+}
+
 pub struct Ramps {
     /// For each direction of a run, the cells that are blocked or jump points: by row, or by column.
     stops: Vec<Bits>,
@@ -248,10 +257,7 @@ impl Ramps {
     pub fn leads(&self, fan: &Fan, to: IVec2) -> bool {
         let offset = to - fan.cell;
         let swept = offset.abs().min_element();
-        let (turn, rest) = (
-            fan.cell + offset.signum() * swept,
-            offset.abs().max_element() - swept,
-        );
+        let (turn, rest) = (turn(fan.cell, to), offset.abs().max_element() - swept);
         swept <= fan.reach[number_of(offset)]
             && (rest == 0
                 || !self.is_rough(turn) && rest <= self.run_length(turn, (to - turn).signum()))

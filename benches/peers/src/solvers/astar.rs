@@ -13,7 +13,6 @@ use crate::{
 pub const STRAIGHT: u32 = 5741;
 pub const DIAGONAL: u32 = 8119;
 
-#[derive(Clone)]
 pub struct AStar {
     stride: i32,
     /// Has a border of walls, so that no step needs a range test of its own.
