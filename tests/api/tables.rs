@@ -67,6 +67,24 @@ fn the_plugin_builds_them_and_builds_them_again_after_ground_is_repriced() {
 }
 
 #[test]
+fn they_are_built_again_after_more_ground_is_freed_than_a_repair_takes_in() {
+    let (mut app, mut grid) = (app_of(plugin()), maze());
+    let band = (40..88).flat_map(|y| (0..128).map(move |x| ivec2(x, y)));
+    let band = Vec::from_iter(band.filter(|&cell| !grid.is_wall(cell)));
+    for &cell in &band {
+        grid.set_wall(cell, true).unwrap();
+    }
+    grid.precompute(0.);
+    app.insert_resource(grid).run_frames(60);
+    for &cell in &band {
+        app.grid_mut().set_wall(cell, false).unwrap();
+    }
+    let unguided = steps(&mut app);
+    app.run_frames(60);
+    assert_guided(steps(&mut app), unguided);
+}
+
+#[test]
 fn precompute_builds_them_at_once() {
     let [unguided, guided] = [false, true].map(|precomputes| {
         let (mut app, mut grid) = (app_of(plugin()), maze());
