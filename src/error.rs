@@ -103,4 +103,7 @@ pub enum ObstacleError {
     /// The outline of a polygon crosses itself, so that it has no clear inside.
     #[error("its outline crosses itself")]
     SelfCrossing,
+    /// Its [`OnGrid`](crate::OnGrid) names an entity that has no [`LocalGrid`](crate::LocalGrid).
+    #[error("its OnGrid does not name a LocalGrid")]
+    GridMissing,
 }

@@ -10,6 +10,7 @@ mod line;
 mod parts;
 mod shape;
 mod silhouette;
+mod skew;
 mod sleeve;
 pub mod tolerance;
 
@@ -75,6 +76,13 @@ impl Aabb {
         Self {
             min: self.min - margin,
             max: self.max + margin,
+        }
+    }
+
+    pub fn shifted(self, by: DVec2) -> Self {
+        Self {
+            min: self.min + by,
+            max: self.max + by,
         }
     }
 

@@ -31,14 +31,16 @@ pub mod prelude {
     #[cfg(feature = "gizmos")]
     pub use crate::plugin::debug::{PathGizmos, PathGizmosPlugin};
     pub use crate::plugin::following::{
-        Arrived, FollowField, FollowerState, FollowerStatus, GroupCommands, OutsideVelocity,
-        PathFollower, PathFollowerPlugin, Stuck, Waypoints,
+        Arrived, Crossing, FollowField, FollowerState, FollowerStatus, GroupCommands, LinkEntered,
+        LinkExited, OutsideVelocity, PathFollower, PathFollowerPlugin, Stuck, Waypoints,
     };
     pub use crate::plugin::grids::{
-        CostArea, DistanceField, NavGrid, NavPath, ObstacleId, ObstacleKind, PathError,
+        CostArea, DistanceField, GridAnchor, GridId, GridPlane, GridPoint, GridScrolled, LocalGrid,
+        NavGrid, NavGrids, NavPath, ObstacleId, ObstacleKind, OnGrid, PathError, PathLeg, PathLink,
         PathOptions, PathStatus, PathfindingStats,
     };
     pub use crate::plugin::group::{PathfindingPlugin, PathfindingSystems};
+    pub use crate::plugin::links::{LinkEnd, LinkError, LinkId, LinkWarning, NavLink};
     pub use crate::plugin::obstacles::{NavObstaclePlugin, Obstacle, ObstacleWarning};
     pub use crate::plugin::physics::NavShape;
     pub use crate::plugin::requests::{

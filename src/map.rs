@@ -12,11 +12,12 @@ mod solids;
 mod terrain;
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bevy::math::{DVec2, IVec2};
 
 pub use changes::Changes;
-pub use layer::Layer;
+pub use layer::{Layer, Region};
 pub use layers::{CachedLayer, LayerKey, Version};
 pub use profile::{Clearance, Kinds, Neighbors, Profile, ProfileError};
 pub use shapes::{Role, ShapeKey};
@@ -31,6 +32,17 @@ use edits::Edits;
 use layers::Layers;
 use shapes::Shapes;
 use solids::Solids;
+
+/// Tells one thing from all others of its sort. A later one is greater, and nothing more may be made of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Serial(u64);
+
+impl Serial {
+    pub fn new() -> Self {
+        static ISSUED: AtomicU64 = AtomicU64::new(0);
+        Self(ISSUED.fetch_add(1, Relaxed))
+    }
+}
 
 /// All that free cells are worked out from.
 pub struct Level {
@@ -57,6 +69,7 @@ impl Level {
 
 /// One grid, in its own space. It shares nothing with any other.
 pub struct Map {
+    pub serial: Serial,
     level: Level,
     shapes: Shapes,
     layers: Layers,
@@ -76,6 +89,7 @@ impl Map {
     fn with_solids(solids: Solids) -> Self {
         let terrain = OnceLock::new();
         Self {
+            serial: Serial::new(),
             changes: Changes::new(solids.layout.size),
             level: Level { solids, terrain },
             shapes: Shapes::default(),

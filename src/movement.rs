@@ -1,6 +1,7 @@
 //! Moves agents: each along its own course, and all of them past each other.
 
 mod course;
+pub mod crossing;
 pub mod crowd;
 mod elbow_room;
 pub mod formation;

@@ -9,6 +9,7 @@ pub mod following;
 pub mod grids;
 pub mod group;
 mod hierarchy;
+pub mod links;
 pub mod obstacles;
 mod parallel;
 pub mod physics;

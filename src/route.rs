@@ -3,8 +3,10 @@
 mod chase;
 mod escape;
 mod flow;
+mod links;
+mod outside;
 mod path;
-mod queries;
+
 mod searches;
 mod smoothing;
 mod snap;
@@ -18,18 +20,21 @@ use bevy::math::{DVec2, IVec2};
 
 pub use escape::crosses_wall;
 pub use flow::Flow;
-pub use path::{Leg, LegKind, PartialReason, Path};
+pub use links::{Before, Floor, Link, LinkKey, Network, Openings, Passage, Realm, Router};
+pub use path::{Leg, LegKind, PartialReason, Path, between_links};
 pub use searches::Searches;
-pub use steady::Earlier;
+
 pub use zone::{Reach, Zone};
 
 use crate::geometry::{Convex, Ray, Spot};
 use crate::map::{CachedLayer, Caster, Layer, Neighbors, Profile, Weights};
 use crate::search::{Atlas, CellGraph, Goals};
 use smoothing::Smoother;
+use steady::Earlier;
 
 #[derive(Clone)]
 pub struct Goal {
+    pub floor: Floor,
     pub spot: Spot,
     /// Where it is enough to get to.
     pub zone: Option<Zone>,
@@ -62,10 +67,21 @@ pub struct Effort {
     pub searched: u64,
 }
 
-/// Answers questions for one kind of agent.
+impl Effort {
+    fn plus(self, other: Self) -> Self {
+        Self {
+            steps: self.steps + other.steps,
+            searches: self.searches + other.searches,
+            searched: self.searched + other.searched,
+        }
+    }
+}
+
+/// Answers questions for one kind of agent, on one map and with no links.
 #[derive(Clone)]
 pub struct Planner<'a> {
     pub layer: &'a Layer,
+    floor: Floor,
     caster: Caster<'a>,
     /// Where to find the tables.
     atlas: (&'a Atlas, &'a CachedLayer),
@@ -89,6 +105,7 @@ impl<'a> Planner<'a> {
         let radius = clearance.radius_in(map.layout());
         Self {
             layer: &layer.cells,
+            floor: Floor::default(),
             caster: map.caster(clearance),
             atlas: (atlas, layer),
             weights,
@@ -103,7 +120,10 @@ impl<'a> Planner<'a> {
     }
 
     /// Finds a path, and keeps to an earlier route unless the new one is clearly better.
-    pub fn find(&self, start: Spot, goal: &Goal, earlier: Option<&Earlier>) -> Result<Path, NoWay> {
+    fn find(&self, start: Spot, goal: &Goal, earlier: Option<&Earlier>) -> Result<Path, NoWay> {
+        if self.goes_outside(start, goal) {
+            return self.find_outside(start, goal);
+        }
         let from = self.footing(start.at)?;
         let route = match earlier {
             Some(earlier) => self.revise(from, goal, earlier),
@@ -112,23 +132,13 @@ impl<'a> Planner<'a> {
         Ok(self.publish(&route, start, goal.spot))
     }
 
-    /// The same, with some work counted already.
-    pub fn after(self, effort: Effort) -> Self {
-        self.effort.set(effort);
-        self
-    }
-
-    /// The work done so far.
-    pub fn effort(&self) -> Effort {
-        self.effort.get()
-    }
-
     /// Takes a route out of grid space, with the escape before it if there was one. Its ends come out exact.
     fn publish(&self, route: &Route, start: Spot, goal: Spot) -> Path {
         let (layout, escapes) = (self.caster.layout, route.points[0] != start.at);
         let exactly = |&point: &DVec2| match point {
             _ if point == start.at => start.exact,
             _ if point == goal.at => goal.exact,
+            _ if layout.is_endless && !layout.contains(point) => layout.to_world(point),
             _ => layout.to_world_within(point),
         };
         let convert = |points: &[DVec2]| {
@@ -151,6 +161,8 @@ impl<'a> Planner<'a> {
                 .collect(),
             cost: layout.units(route.cost + start.at.distance(route.points[0])),
             shortfall: route.shortfall,
+            floor: self.floor,
+            ..Path::default()
         }
     }
 

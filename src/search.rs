@@ -4,6 +4,7 @@ mod atlas;
 mod beacon;
 mod cell_path;
 mod corner_graph;
+mod drift;
 mod field;
 mod flood;
 mod frontier;
@@ -14,18 +15,23 @@ mod jump;
 mod landmarks;
 mod pace;
 mod sketch;
+mod spill;
 mod step_costs;
 mod subgoals;
 mod sweep;
 mod table;
+mod waymark;
 
 use bevy::math::IVec2;
 
-pub use atlas::Atlas;
+pub use atlas::{Atlas, Slices};
 pub use cell_path::CellPath;
 pub use field::Field;
 pub use goals::Goals;
 pub use guide::Guidebook;
+pub use pace::SLICE;
+pub use spill::{Leap, Sheet, Spill};
+pub use waymark::{Gauge, Waymark};
 
 use crate::map::{Layer, Neighbors, Weights};
 use beacon::BeaconBearing;
@@ -49,6 +55,11 @@ impl Neighbors {
             Self::Four => STRAIGHT,
             Self::Eight => DIAGONAL - STRAIGHT,
         }
+    }
+
+    /// The same in cells.
+    pub(crate) fn sideways_in_cells(self) -> f32 {
+        self.sideways() as f32 / STRAIGHT as f32
     }
 
     /// The cost of covering an offset on open ground.
@@ -103,7 +114,7 @@ impl<'a> CellGraph<'a> {
         paused: Option<Paused>,
     ) -> (Progress, u64) {
         match self.weights {
-            None => self.search_on(Plain, start, goals, allowance, paused),
+            None => self.search_on(Plain::<1>, start, goals, allowance, paused),
             Some(weights) => {
                 let ground = Priced::new(weights, Some(goals), self.neighbors);
                 self.search_on(ground, start, goals, allowance, paused)
@@ -163,7 +174,7 @@ impl<'a> CellGraph<'a> {
     /// `towards`, only the cells on some way there within the limit are reached.
     pub fn field(self, sources: &[IVec2], limit: f64, towards: Option<&Goals>) -> Field {
         match self.weights {
-            None => self.field_on(Plain, sources, limit, towards),
+            None => self.field_on(Plain::<1>, sources, limit, towards),
             Some(weights) => self.field_on(
                 Priced::new(weights, towards, self.neighbors),
                 sources,
@@ -196,11 +207,24 @@ impl<'a> CellGraph<'a> {
             towards,
             bearing: None,
             stops: None,
+            horizon: u64::MAX,
         };
         flood(open, ground, self.neighbors, sources, extent, |flooded| {
             Field::new(&flooded, unit)
         })
     }
+}
+
+/// The cheapest path between two free cells of plain ground, if there is one that turns once at the most.
+pub fn beeline(layer: &Layer, from: IVec2, to: IVec2, neighbors: Neighbors) -> Option<CellPath> {
+    let bend = match neighbors {
+        Neighbors::Four => from.with_x(to.x),
+        Neighbors::Eight => hubs::turn(from, to),
+    };
+    let is_open = |&bend: &IVec2| layer.has_line(from, bend) && layer.has_line(bend, to);
+    let bend = [bend, from + to - bend].into_iter().find(is_open)?;
+    let cost = in_cells::<Plain<1>>(neighbors.distance(to - from));
+    Some(CellPath::through([from, bend, to].into_iter(), cost))
 }
 
 /// A search's cost, in cells of plain ground.

@@ -116,6 +116,19 @@ impl Bits {
         }
     }
 
+    /// A rectangle of cells, each taken from the cell that is `by` further on. All others are clear.
+    pub fn shifted(&self, by: IVec2, cells: IRect) -> Self {
+        let mut new = Self::new(self.size, 0);
+        new.fill(cells, true);
+        for y in (cells.min.y..cells.max.y).filter(|_| !cells.is_empty()) {
+            for column in cells.min.x / BLOCK..(cells.max.x - 1) / BLOCK + 1 {
+                let from = self.index(IVec2::new(column * BLOCK, y) + by);
+                new.words[self.word_index(column, y)] &= window(&self.words, from);
+            }
+        }
+        new
+    }
+
     /// Blocks along each axis.
     pub fn blocks(&self) -> IVec2 {
         (self.size + BLOCK - 1) / BLOCK
@@ -199,6 +212,25 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = u32> {
 pub fn each_in(rect: IRect) -> impl Iterator<Item = IVec2> {
     (rect.min.y..rect.max.y)
         .flat_map(move |y| (rect.min.x..rect.max.x).map(move |x| IVec2::new(x, y)))
+}
+
+/// The cells of a grid that it also had before it scrolled, less a margin on the sides that have moved.
+pub fn overlap(size: IVec2, by: IVec2, margin: i32) -> IRect {
+    let margin = by.signum().abs() * margin;
+    let min = ((-by).max(IVec2::ZERO) + margin).min(size);
+    let max = (size - by.max(IVec2::ZERO) - margin).max(min);
+    IRect { min, max }
+}
+
+/// The rest of a grid, round a rectangle that is within it.
+pub fn all_but(size: IVec2, IRect { min, max }: IRect) -> impl Iterator<Item = IRect> {
+    let sides = [
+        IRect::new(0, 0, size.x, min.y),
+        IRect::new(0, max.y, size.x, size.y),
+        IRect::new(0, min.y, min.x, max.y),
+        IRect::new(max.x, min.y, size.x, max.y),
+    ];
+    sides.into_iter().filter(|side| !side.is_empty())
 }
 
 /// The blocks that a rectangle of cells, which must not be empty, touches.

@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use bevy::math::{DVec2, IRect, IVec2, Vec2, Vec2Swizzles, Vec4, Vec4Swizzles};
 use smallvec::SmallVec;
 
-use super::bits::window;
+use super::bits::{each_in, window};
 use super::tolerance::BROAD_PHASE;
 use super::{Aabb, Ray};
 
@@ -58,6 +58,19 @@ impl Tiling {
     /// The bucket that is so many from the first of the grid, which may be one step outside it.
     pub fn nth(&self, steps: IVec2) -> usize {
         ((steps.y + 1) * self.count.x + steps.x + 1) as usize
+    }
+
+    /// The reverse of [`nth`](Self::nth).
+    pub fn square(&self, bucket: usize) -> IVec2 {
+        IVec2::new(bucket as i32 % self.count.x, bucket as i32 / self.count.x) - 1
+    }
+
+    /// Which bucket stands for another in a tiling that has been turned round by so many, as a torus.
+    pub fn wrapped(&self, bucket: usize, by: IVec2) -> usize {
+        match by == IVec2::ZERO {
+            true => bucket,
+            false => self.nth((self.square(bucket) + 1 + by).rem_euclid(self.count) - 1),
+        }
     }
 
     fn limits(&self, slot: i32, count: i32) -> (f64, f64) {
@@ -146,16 +159,47 @@ impl Buckets {
         self.entries[bucket] = entries.into();
     }
 
-    /// Puts the part of `bounds` that lies in a bucket there.
-    pub fn insert(&mut self, bucket: usize, bounds: Aabb, id: u32) {
+    fn entry(&self, bucket: usize, bounds: Aabb, id: u32) -> Entry {
         let own = self.tiling.bounds(bucket);
         let min = bounds.min.max(own.min).as_vec2();
         let max = bounds.max.min(own.max).as_vec2();
         let sides = [min.x, min.y, -max.x, -max.y];
-        self.edit(bucket, |entries| {
-            entries.reserve_exact(1);
-            entries.push(Entry { sides, id });
-        });
+        Entry { sides, id }
+    }
+
+    /// Puts the part of `bounds` that lies in a bucket there.
+    pub fn insert(&mut self, bucket: usize, bounds: Aabb, id: u32) {
+        self.insert_all(&mut [(bucket, bounds, id)]);
+    }
+
+    /// The same for many, with each bucket grown once.
+    pub fn insert_all(&mut self, boxes: &mut [(usize, Aabb, u32)]) {
+        boxes.sort_unstable_by_key(|&(bucket, _, id)| (bucket, id));
+        for boxes in boxes.chunk_by(|a, b| a.0 == b.0) {
+            let new: SmallVec<[Entry; 4]> = boxes
+                .iter()
+                .map(|&(bucket, bounds, id)| self.entry(bucket, bounds, id))
+                .collect();
+            self.edit(boxes[0].0, |entries| {
+                entries.reserve_exact(new.len());
+                entries.extend_from_slice(&new);
+            });
+        }
+    }
+
+    /// Fills a rectangle of buckets from those that are so many further on, and empties all others.
+    pub fn scroll(&mut self, by: IVec2, kept: IRect) {
+        let (tiling, mut old) = (self.tiling, std::mem::replace(self, Self::new(self.tiling)));
+        let shift = (by.as_dvec2() * tiling.side).as_vec2();
+        for square in each_in(kept) {
+            let (from, to) = (tiling.nth(square + by), tiling.nth(square));
+            self.entries[to] = std::mem::take(&mut old.entries[from]);
+            self.occupied[to / 64] |= u64::from(!self.entries[to].is_empty()) << (to % 64);
+            for entry in &mut self.entries[to] {
+                entry.sides =
+                    (Vec4::from_array(entry.sides) + Vec4::from((-shift, shift))).to_array();
+            }
+        }
     }
 
     /// Gives an id these boxes, which lie within the bucket, in place of those that it has there.

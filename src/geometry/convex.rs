@@ -71,6 +71,33 @@ impl Convex {
         }
     }
 
+    /// The corners of the ground that this polygon covers as it is moved over all of another.
+    pub fn swept_by(&self, other: &Self) -> Vec<DVec2> {
+        let lowest = |it: &Self| {
+            it.vertices
+                .iter()
+                .copied()
+                .min_by(|a, b| (a.y + 0.).total_cmp(&(b.y + 0.)).then(a.x.total_cmp(&b.x)))
+        };
+        let mut edges = Vec::from_iter(
+            self.edges()
+                .chain(other.edges())
+                .map(|(from, to)| to - from),
+        );
+        edges.retain(|&edge| edge != DVec2::ZERO);
+        let angle = |edge: &DVec2| (*edge + 0.).to_angle().rem_euclid(std::f64::consts::TAU);
+        edges.sort_by(|a, b| angle(a).total_cmp(&angle(b)));
+        let first = lowest(self).unwrap_or_default() + lowest(other).unwrap_or_default();
+        let corners = edges
+            .into_iter()
+            .scan(first, |at, edge| Some(std::mem::replace(at, *at + edge)));
+        corners.collect()
+    }
+
+    pub fn shift(&mut self, by: DVec2) {
+        self.vertices.iter_mut().for_each(|vertex| *vertex += by);
+    }
+
     pub fn bounds(&self) -> Aabb {
         let points = self.vertices.iter().map(|&vertex| Aabb::point(vertex));
         points.fold(Aabb::EMPTY, Aabb::union).grow(self.rounding)

@@ -5,7 +5,8 @@
 
 use bevy::math::{DVec2, IVec2, Rect, Vec2};
 
-use super::tolerance::Margins;
+use super::tolerance::{HAIR, Margins};
+use super::{Aabb, Convex, Ray};
 use crate::error::{GridError, MAX_CELLS, MAX_SIDE};
 
 /// A point further than this many cells outside is treated as if it were this far.
@@ -24,13 +25,27 @@ pub struct Layout {
     /// The bounds' maximum corner, in grid space.
     pub extent: DVec2,
     pub margins: Margins,
+    /// The minimum corner before any scrolling, and the cells that it has scrolled by since.
+    home: Vec2,
+    pub scrolled: IVec2,
+    /// The minimum corner now. `bounds` has it rounded.
+    origin: DVec2,
+    /// Whether the bounds are only a window on ground that goes on.
+    pub is_endless: bool,
 }
 
 /// A finite point, as it was given and in grid space.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Spot {
     pub exact: Vec2,
     pub at: DVec2,
+}
+
+/// Grid space moves as a grid scrolls.
+impl PartialEq for Spot {
+    fn eq(&self, other: &Self) -> bool {
+        self.exact == other.exact
+    }
 }
 
 impl Layout {
@@ -64,11 +79,69 @@ impl Layout {
             usable: (extent + 0.5).min(size).as_ivec2(),
             extent,
             margins: Margins::new(rounding),
+            home: bounds.min,
+            scrolled: IVec2::ZERO,
+            origin: bounds.min.as_dvec2(),
+            is_endless: false,
         })
     }
 
+    /// The same cells, with the bounds moved along them.
+    pub fn scroll(mut self, by: IVec2) -> Result<Self, GridError> {
+        let cell = f64::from(self.cell_size);
+        self.scrolled = self.scrolled.saturating_add(by);
+        self.origin = self.home.as_dvec2() + self.scrolled.as_dvec2() * cell;
+        self.bounds = Rect {
+            min: self.to_world(DVec2::ZERO),
+            max: self.to_world(self.extent),
+        };
+        let offset = (self.origin / cell)
+            .abs()
+            .max((self.origin / cell + self.extent).abs());
+        if offset.max_element() > MAX_OFFSET {
+            return Err(GridError::TooFarFromOrigin(self.cell_size));
+        }
+        // Every layer is drawn afresh when the margins change, so they grow in a few large steps.
+        let rounding = offset.max_element() * f64::from(f32::EPSILON);
+        if rounding > self.margins.path {
+            self.margins =
+                Margins::new(2. * rounding.min(MAX_OFFSET * f64::from(f32::EPSILON) / 2.));
+        }
+        Ok(self)
+    }
+
+    /// How far this has scrolled from another layout, if they have the same cells.
+    pub fn scrolled_from(&self, other: &Self) -> Option<IVec2> {
+        let cells = |it: &Self| (it.home, it.cell_size, it.extent);
+        (cells(self) == cells(other)).then(|| self.scrolled - other.scrolled)
+    }
+
+    pub fn area(&self) -> Aabb {
+        Aabb {
+            min: DVec2::ZERO,
+            max: self.extent,
+        }
+    }
+
+    /// The part of a segment that is within the bounds.
+    pub fn clip(&self, from: DVec2, to: DVec2) -> Option<[DVec2; 2]> {
+        if self.contains(from) && self.contains(to) {
+            return Some([from, to]);
+        }
+        let ray = Ray::new(from, to);
+        let (enter, exit) = Convex::rectangle(self.area()).span(&ray, HAIR)?;
+        let ends = [enter.max(0.), exit.min(ray.length)];
+        (ends[0] <= ends[1]).then(|| ends.map(|it| ray.at(it).clamp(DVec2::ZERO, self.extent)))
+    }
+
+    /// A point of grid space, which is within the bounds.
+    pub fn spot(&self, at: DVec2) -> Spot {
+        let exact = self.to_world_within(at);
+        Spot { exact, at }
+    }
+
     pub fn to_grid(self, point: Vec2) -> DVec2 {
-        (point.as_dvec2() - self.bounds.min.as_dvec2()) / f64::from(self.cell_size)
+        (point.as_dvec2() - self.origin) / f64::from(self.cell_size)
     }
 
     /// A point in grid space, brought in to a distance at which arithmetic still works. `None` if
@@ -84,7 +157,7 @@ impl Layout {
     }
 
     pub fn to_world(self, point: DVec2) -> Vec2 {
-        (point * f64::from(self.cell_size) + self.bounds.min.as_dvec2()).as_vec2()
+        (point * f64::from(self.cell_size) + self.origin).as_vec2()
     }
 
     /// The same for a point within the bounds, which rounding must not take outside.

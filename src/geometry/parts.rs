@@ -65,35 +65,34 @@ impl Parts {
         self.convex.push(Convex::new(vertices, rounding));
     }
 
-    /// Adds all within `rounding` of a convex polygon. If that is not 0, the frame must keep circles round.
+    /// Adds all within `rounding` of a convex polygon.
     pub fn rounded(&mut self, points: &[Vec2], rounding: f32) -> Result<(), ObstacleError> {
         check(points, rounding)?;
-        let rounding = f64::from(rounding.abs()) * self.frame.matrix2.x_axis.length();
-        self.push(points.iter().map(|point| point.as_dvec2()), rounding);
-        Ok(())
-    }
-
-    /// Adds a capsule that lies along y, in any frame. One of no length is a disc.
-    pub fn capsule(&mut self, half_length: f32, radius: f32) -> Result<(), ObstacleError> {
-        let tip = Vec2::new(0., half_length.abs());
+        let (points, radius) = (
+            points.iter().map(|point| point.as_dvec2()),
+            f64::from(rounding.abs()),
+        );
         let [x, y] = [self.frame.matrix2.x_axis, self.frame.matrix2.y_axis];
-        let is_round = x.perp().distance(y).min(x.perp().distance(-y)) < 1e-6 * x.length();
-        if is_round {
-            return self.rounded(&[-tip, tip], radius);
+        if radius == 0. || x.perp().distance(y).min(x.perp().distance(-y)) < 1e-6 * x.length() {
+            self.push(points, radius * x.length());
+            return Ok(());
         }
-        check(&[tip], radius)?;
-        let (tip, radius) = (tip.as_dvec2(), f64::from(radius.abs()));
+        // The frame makes ovals of circles.
         let widest = radius * x.length().hypot(y.length());
         let sides = (PI * (widest / (2. * OVAL_ERROR)).sqrt()).clamp(OVAL_SIDES.0, OVAL_SIDES.1);
         // With a multiple of four sides, the polygon touches the oval at the ends of both axes.
         let sides = (sides as u32).next_multiple_of(4);
         let step = TAU / f64::from(sides);
-        let corner = |index: u32| {
-            let direction = DVec2::from_angle((f64::from(index) + 0.5) * step);
-            direction * (radius / (step / 2.).cos()) + tip * direction.y.signum()
-        };
-        self.push((0..sides).map(corner), 0.);
+        let corners = (0..sides).map(|index| DVec2::from_angle((f64::from(index) + 0.5) * step));
+        let oval = Convex::new(corners.map(|way| way * (radius / (step / 2.).cos())), 0.);
+        self.push(Convex::new(points, 0.).swept_by(&oval).into_iter(), 0.);
         Ok(())
+    }
+
+    /// Adds a capsule that lies along y. One of no length is a disc.
+    pub fn capsule(&mut self, half_length: f32, radius: f32) -> Result<(), ObstacleError> {
+        let tip = Vec2::new(0., half_length.abs());
+        self.rounded(&[-tip, tip], radius)
     }
 
     pub fn ellipse(&mut self, half_size: Vec2) -> Result<(), ObstacleError> {

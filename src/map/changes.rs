@@ -16,6 +16,8 @@ pub struct Changes {
     /// The last revision that freed ground: anywhere, and in each zone.
     pub last_freed: u64,
     freed: Vec<u64>,
+    /// The last revision that may have cut paths in each zone.
+    touched: Vec<u64>,
     /// Where things have changed since the paths were last checked.
     areas: Vec<Aabb>,
 }
@@ -28,6 +30,7 @@ impl Changes {
             revision: 0,
             last_freed: 0,
             freed: vec![0; zones.len()],
+            touched: vec![0; zones.len()],
             areas: Vec::new(),
         }
     }
@@ -35,6 +38,9 @@ impl Changes {
     /// Notes a change that may have cut paths.
     pub fn touch(&mut self, area: Aabb) {
         self.revision += 1;
+        for zone in self.zones.over(area) {
+            self.touched[zone] = self.revision;
+        }
         self.areas.push(area);
         if self.areas.len() > MAX_AREAS {
             self.areas = vec![self.areas.iter().copied().fold(area, Aabb::union)];
@@ -57,6 +63,29 @@ impl Changes {
         for zone in self.zones.over(area) {
             self.freed[zone] = self.revision;
         }
+    }
+
+    /// Follows bounds that have moved.
+    pub fn scroll(&mut self, by: DVec2) {
+        let latest = |zone: usize| {
+            let before = self
+                .zones
+                .over(self.zones.bounds(zone).grow(-0.5).shifted(by));
+            before.map(|old| self.freed[old]).max().unwrap_or(0)
+        };
+        self.freed = (0..self.zones.len()).map(latest).collect();
+        self.revision += 1;
+        self.touched.fill(self.revision);
+        self.areas
+            .iter_mut()
+            .for_each(|area| *area = area.shifted(-by));
+    }
+
+    /// Whether anything that blocks may have come or gone in an area after `revision`.
+    pub fn has_touched(&self, revision: u64, area: Aabb) -> bool {
+        self.zones
+            .over(area)
+            .any(|zone| self.touched[zone] > revision)
     }
 
     /// Whether ground freed after `revision` is on some way between two points that is shorter

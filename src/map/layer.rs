@@ -62,6 +62,30 @@ impl Layer {
         })
     }
 
+    /// Follows a level whose bounds have moved.
+    pub fn scroll(&mut self, level: &Level, by: IVec2) {
+        let (layout, reach) = (&level.solids.layout, self.barriers.reach);
+        // The wall tiles that have been lost kept it out of the cells near them.
+        let kept = bits::overlap(layout.usable, by, reach.ceil() as i32 + 1);
+        let open = &mut self.rows.open;
+        *open = open.shifted(by, kept);
+        for fresh in bits::all_but(layout.usable, kept) {
+            self.barriers.redraw(open, level, fresh, |_| true);
+        }
+        let whole = IRect::from_corners(IVec2::ZERO, layout.size);
+        bits::blocks_under(whole)
+            .for_each(|block| open.transpose_block(block, &mut self.columns.open));
+        self.refresh_lanes(whole);
+        self.regions
+            .scroll(&self.rows.open, by, kept, layout.usable);
+    }
+
+    fn refresh_lanes(&mut self, IRect { min, max }: IRect) {
+        self.rows.refresh(IRect { min, max });
+        self.columns
+            .refresh(IRect::from_corners(min.yx(), max.yx()));
+    }
+
     /// A copy as it would be with more obstacles.
     pub fn with(&self, layout: &Layout, shapes: &[Convex]) -> Self {
         let bounds = shapes.iter().map(Convex::bounds).reduce(Aabb::union);
@@ -106,11 +130,9 @@ impl Layer {
         for &block in &changed {
             open.transpose_block(block, &mut self.columns.open);
         }
-        for IRect { min, max } in dirty {
-            self.rows.refresh(IRect { min, max });
-            self.columns
-                .refresh(IRect::from_corners(min.yx(), max.yx()));
-        }
+        dirty
+            .into_iter()
+            .for_each(|cells| self.refresh_lanes(cells));
         self.regions.refresh(&self.rows.open, &changed);
         changed.len()
     }
@@ -158,8 +180,13 @@ impl Layer {
         self.regions.share_of_blocks(&regions) > 0.125
     }
 
-    /// The cell of a region, or of any, that is closest to `point`, with those elsewhere that nearly tie.
-    pub fn closest(&self, region: Option<Region>, point: DVec2) -> Vec<IVec2> {
-        self.regions.closest(&self.rows.open, region, point)
+    /// How much of the map the region of a free cell reaches into, roughly.
+    pub fn spread_of(&self, cell: IVec2) -> f32 {
+        self.regions.share_of_blocks(&[self.region(cell)])
+    }
+
+    /// The cell of some regions that is closest to `point`, with those elsewhere that nearly tie.
+    pub fn closest(&self, is_wanted: impl Fn(Region) -> bool, point: DVec2) -> Vec<IVec2> {
+        self.regions.closest(&self.rows.open, is_wanted, point)
     }
 }

@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use bevy::math::IVec2;
+
 use super::draft::Draft;
 use super::layer::{Barriers, Layer};
 use super::terrain::Marks;
@@ -236,6 +238,23 @@ impl Layers {
         });
         let draft = self.draft.get_mut().unwrap_or_else(PoisonError::into_inner);
         draft.repair(level, areas, heeds);
+    }
+
+    /// Follows a level whose bounds have moved. A layer is dropped if it has none of its cells left, or is not in use.
+    pub fn scroll(&mut self, level: &Level, by: IVec2) {
+        let (layout, frame) = (&level.solids.layout, self.frame);
+        self.draft = Mutex::default();
+        self.settle().retain_mut(|layer| {
+            let stays = by.abs().cmplt(layout.size).all()
+                && layer.cells.barriers.reach == layer.key.barriers(layout).reach
+                && frame - *layer.last_used.get_mut() < IN_USE_FRAMES;
+            if stays {
+                layer.cells.scroll(level, by);
+                layer.sketch.take();
+            }
+            stays
+        });
+        self.outdate_costs();
     }
 
     /// Notes that the resting world has changed for some layers, and whether that freed any ground.

@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use bevy::math::DVec2;
 use slotmap::{SlotMap, new_key_type};
 use smallvec::SmallVec;
 
@@ -151,7 +150,7 @@ impl Map {
     }
 
     pub fn is_outside(&self, key: ShapeKey) -> bool {
-        let grid = Aabb::point(self.layout().extent).union(Aabb::point(DVec2::ZERO));
+        let grid = self.layout().area();
         self.parts_of(&self.shapes.items[key])
             .all(|part| !part.bounds().overlaps(grid))
     }
@@ -247,6 +246,7 @@ impl Map {
             .map(|&id| self.part(item, id));
         let before = old.map(Convex::bounds).reduce(Aabb::union);
         let areas = Aabb::merged(before, parts.iter().map(Convex::bounds).reduce(Aabb::union));
+        let extent = self.layout().extent;
         let (item, edits) = (&mut self.shapes.items[key], &mut self.edits);
         match item.role {
             Role::Terrain { priority, ground } => {
@@ -263,8 +263,13 @@ impl Map {
                 edits.kinds |= Kinds::of(kind);
                 for id in item.parts.drain(stretch.clone()) {
                     let part = self.level.solids.remove(id);
-                    self.changes.free(part.bounds());
-                    edits.freed |= part.resting_kind();
+                    let bounds = part.bounds();
+                    self.changes.free(bounds);
+                    if part.is_resting {
+                        let gap = (bounds.min - extent).max(-bounds.max).max_element();
+                        edits.freed |= part.resting_kind();
+                        edits.freed_beyond = Some(edits.freed_beyond.map_or(gap, |it| it.min(gap)));
+                    }
                 }
                 let insert = |shape: Convex| {
                     let part = Part {

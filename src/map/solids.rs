@@ -8,9 +8,11 @@ use slab::Slab;
 use smallvec::SmallVec;
 
 pub use caster::Caster;
+pub use tiles::SIDE as SCROLL_STEP;
 
 use super::Kinds;
-use crate::geometry::bits::each_in;
+use crate::geometry::bits::{all_but, each_in, overlap};
+use crate::geometry::tolerance::{BROAD_PHASE, HAIR};
 use crate::geometry::{Aabb, Buckets, Convex, Layout, Tiling};
 
 /// The id of an entry that is a rectangle of wall tiles, and so is its own shape.
@@ -31,6 +33,16 @@ impl Part {
     /// The bounds of the shape and the room round it.
     pub fn bounds(&self) -> Aabb {
         self.shape.bounds().grow(self.room.into())
+    }
+
+    /// The buckets that it is in, given its bounds.
+    fn buckets(&self, tiling: Tiling, bounds: Aabb) -> impl Iterator<Item = usize> {
+        // A long, slanted part misses most of the buckets under its box.
+        let is_large = (bounds.max - bounds.min).min_element() > f64::from(2 * tiles::SIDE);
+        let touches = |Aabb { min, max }: Aabb| {
+            self.shape.distance(min.midpoint(max)) <= min.distance(max) + f64::from(self.room)
+        };
+        (tiling.over(bounds)).filter(move |&bucket| !is_large || touches(tiling.bounds(bucket)))
     }
 
     /// Its kind if it is resting, and otherwise none.
@@ -107,17 +119,9 @@ impl Solids {
     }
 
     pub fn insert(&mut self, part: Part) -> u32 {
-        let id = self.parts.vacant_key() as u32;
-        let (tiling, bounds) = (self.buckets.tiling, part.bounds());
-        // A long, slanted part misses most of the buckets under its box.
-        let is_large = (bounds.max - bounds.min).min_element() > f64::from(2 * tiles::SIDE);
-        let touches = |Aabb { min, max }: Aabb| {
-            part.shape.distance(min.midpoint(max)) <= min.distance(max) + f64::from(part.room)
-        };
-        for bucket in tiling.over(bounds) {
-            if !is_large || touches(tiling.bounds(bucket)) {
-                self.buckets.insert(bucket, bounds, id);
-            }
+        let (id, bounds) = (self.parts.vacant_key() as u32, part.bounds());
+        for bucket in part.buckets(self.buckets.tiling, bounds) {
+            self.buckets.insert(bucket, bounds, id);
         }
         self.kinds_seen |= Kinds::of(part.kind);
         self.moving += usize::from(part.room > 0.);
@@ -127,6 +131,55 @@ impl Solids {
         }
         self.parts.insert(part);
         id
+    }
+
+    /// Moves the bounds by whole buckets. The tiles that they leave are lost.
+    pub fn scroll(&mut self, layout: Layout, by: IVec2) {
+        let (tiling, squares) = (
+            self.buckets.tiling,
+            (layout.size + tiles::SIDE - 1) / tiles::SIDE,
+        );
+        // The last of a row may stick out of the grid, so those at the ends are done afresh.
+        let (steps, kept) = (by / tiles::SIDE, overlap(squares, by / tiles::SIDE, 1));
+        self.buckets.scroll(steps, kept);
+        if !self.walls.is_empty() {
+            let old = std::mem::replace(&mut self.walls, vec![0; tiling.len()]);
+            for square in each_in(overlap(squares, steps, 0)) {
+                self.walls[tiling.nth(square)] = old[tiling.nth(square + steps)]
+                    & tiles::first(layout.size - square * tiles::SIDE);
+            }
+            all_but(squares, kept)
+                .flat_map(each_in)
+                .for_each(|square| self.index_walls(square));
+        }
+        let (inside, mut boxes) = (
+            Aabb::of_cells(IRect {
+                min: kept.min * tiles::SIDE,
+                max: kept.max * tiles::SIDE,
+            }),
+            Vec::new(),
+        );
+        let is_new = |&bucket: &usize| {
+            kept.is_empty()
+                || !IRect {
+                    max: kept.max - 1,
+                    ..kept
+                }
+                .contains(tiling.square(bucket))
+        };
+        for (id, part) in &mut self.parts {
+            part.shape.shift(-by.as_dvec2());
+            let bounds = part.bounds();
+            if inside.union(bounds.grow(BROAD_PHASE)) != inside {
+                boxes.extend(
+                    part.buckets(tiling, bounds)
+                        .filter(is_new)
+                        .map(|bucket| (bucket, bounds, id as u32)),
+                );
+            }
+        }
+        self.buckets.insert_all(&mut boxes);
+        self.layout = layout;
     }
 
     /// Has a part go at the next [`sweep`](Self::sweep).
@@ -143,7 +196,8 @@ impl Solids {
         let (tiling, mut touched) = (self.buckets.tiling, SmallVec::<[usize; 16]>::new());
         for id in self.leaving.drain(..) {
             let part = self.parts.remove(id as usize);
-            touched.extend(tiling.over(part.bounds()));
+            // Scrolling may have rounded it out of a bucket that it was only just in.
+            touched.extend(tiling.over(part.bounds().grow(HAIR)));
             self.moving -= usize::from(part.room > 0.);
         }
         touched.sort_unstable();

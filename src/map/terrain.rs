@@ -8,6 +8,7 @@ use bevy::reflect::{Reflect, std_traits::ReflectDefault};
 pub use cells::TerrainMap;
 pub use weights::{CellWeights, PriceList, Weights};
 
+use super::Profile;
 use crate::error::{COSTS, CostError};
 
 /// The weight of plain ground. Costs are kept as whole numbers, so that equal sums tie exactly, and
@@ -91,7 +92,7 @@ impl TerrainRules {
 }
 
 /// The terrain of one cell. The order is that of dearness.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ground {
     weight: u32,
     /// The kind, plus 64 if it is restricted.
@@ -112,6 +113,16 @@ impl Ground {
             None => (u32::MAX, kind + KINDS),
         };
         Ok(Self { weight, mark })
+    }
+
+    /// What a unit of distance on it costs an agent, unless it is closed to that.
+    pub fn rate_for(self, profile: &Profile) -> Option<f32> {
+        let own = profile
+            .costs()
+            .get(usize::from(self.mark % KINDS))
+            .filter(|&&own| own > 0);
+        let weight = f64::from(*own.unwrap_or(&self.weight));
+        (!profile.clearance.closed.has(self.mark)).then_some((weight / f64::from(PLAIN)) as f32)
     }
 }
 

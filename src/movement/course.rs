@@ -2,7 +2,7 @@
 
 use bevy::math::Vec2;
 
-use super::Quarry;
+use super::{Gait, Quarry, Surroundings};
 use crate::map::Clearance;
 use crate::route::PartialReason;
 
@@ -69,6 +69,12 @@ impl<'a> Course<'a> {
             quarry: None,
             detour: None,
         })
+    }
+
+    /// Makes its end the entry of a link, with so much still to go from there. That is no arrival, and no place to brake for.
+    pub fn lead_to_link(&mut self, beyond: f32, gait: &Gait, world: &dyn Surroundings) {
+        self.beyond = beyond.max(gait.stopping_distance + 2. * gait.slack(world));
+        (self.is_outdated, self.quarry) = (true, None);
     }
 
     /// The waypoint that follows another.

@@ -53,7 +53,7 @@ impl Surroundings for Map {
     }
 
     fn contains(&self, point: Vec2) -> bool {
-        self.layout().bounds.contains(point)
+        self.layout().bounds.contains(point) || self.layout().is_endless && point.is_finite()
     }
 
     fn approach(
@@ -72,7 +72,10 @@ impl Surroundings for Map {
                 is_in_reach: false,
             };
         };
-        let shift = layout.to_grid(at) - layout.to_grid(goal.spot.exact);
+        // This also takes in how the map has scrolled since the goal was made.
+        let shift = layout
+            .locate(at)
+            .map_or(DVec2::ZERO, |now| now.at - goal.spot.at);
         let (distance, away) = zone.nearest(here - shift);
         Approach {
             toward: -away.as_vec2(),
@@ -88,8 +91,7 @@ impl Surroundings for Map {
         let Some((from, to)) = layout.locate(from).zip(layout.locate(to)) else {
             return false;
         };
-        let inside = |point: DVec2| point.clamp(DVec2::ZERO, layout.extent);
-        let is_open = |ground: Weights| ground.along(inside(from.at), inside(to.at)).is_finite();
+        let is_open = |ground: Weights| !ground.is_closed_between(layout, from.at, to.at);
         self.line_of_sight(from.at, to.at, clearance)
             && self.closed_ground(clearance).is_none_or(is_open)
     }
@@ -109,13 +111,12 @@ impl Surroundings for Map {
             .each_hit(&Ray::new(at, at), reach + range, |part| {
                 add(part.shape.separation(at), reach);
             });
-        if !layout.contains(at) {
+        if !(layout.is_endless || layout.contains(at)) {
             return;
         }
-        let mut limits = Aabb {
-            min: DVec2::ZERO,
-            max: layout.extent,
-        };
+        let mut limits = layout
+            .area()
+            .grow(if layout.is_endless { f64::INFINITY } else { 0. });
         if let Some(ground) = self.closed_ground(clearance) {
             let seen = Aabb::point(at).grow((range + margins.bank()).min(CLOSED_SIGHT));
             (limits.min, limits.max) = (limits.min.max(seen.min), limits.max.min(seen.max));

@@ -19,6 +19,8 @@ const STRAY_INTERVAL: f32 = 0.25;
 const FACING: f32 = 0.3;
 /// Within this many radii of its goal, an agent that is jostled makes its way there without turning.
 const SHUFFLE: f32 = 5.;
+/// One that is held up takes a link from this many radii away.
+const AT_ENTRY: f32 = 2.5;
 /// How often an agent comes to rest at one goal before it minds being moved.
 const RESTLESS: u8 = 3;
 
@@ -160,6 +162,14 @@ impl Walker {
         (self.waited_at, self.stall) = (None, Stall::default());
     }
 
+    /// Forgets all that it knew of the ground, because it is on other ground now.
+    pub fn change_ground(&mut self) {
+        *self = Self {
+            speed: self.speed,
+            ..Self::default()
+        };
+    }
+
     /// Takes up a course that is new or has changed.
     pub fn adopt(
         &mut self,
@@ -195,6 +205,49 @@ impl Walker {
         }
         self.stall = Stall::default();
         self.stand(position);
+    }
+
+    /// Whether it is near enough to the entry of a link to take that.
+    pub fn is_at_entry(
+        &self,
+        entry: Vec2,
+        position: Vec2,
+        gait: &Gait,
+        world: &dyn Surroundings,
+    ) -> bool {
+        let (gap, tolerance) = (position.distance(entry), gait.tolerance(world));
+        let is_held_up = self.state == State::Waiting || self.stall.drag > 0.2;
+        let is_near = gap <= tolerance + AT_ENTRY * gait.clearance.radius + gait.berth();
+        gap <= tolerance
+            || is_held_up && is_near && world.is_clear(position, entry, &gait.clearance.slim())
+    }
+
+    /// Stands for a step, until a link has room for it.
+    pub fn queue(&mut self, seconds: f32) {
+        let speed = self.speed * f32::from(self.state != State::Waiting);
+        self.stall.seconds += seconds * f32::from(self.state != State::Waiting);
+        self.stand(self.position);
+        (self.state, self.speed) = (State::Waiting, speed);
+    }
+
+    /// Takes a step of a link, and forgets its course.
+    pub fn cross(&mut self, position: Vec2, target: Vec2, stride: f32, gait: &Gait) {
+        let intended = (target - position).clamp_length_max(gait.clearance.radius);
+        *self = Self {
+            state: if stride > 0. {
+                State::Walking
+            } else {
+                State::Idle
+            },
+            position,
+            target,
+            intended,
+            toward: target,
+            facing: (target - position).normalize_or(self.facing),
+            remaining: (self.remaining - stride * f32::from(target != position)).max(0.),
+            speed: self.speed,
+            ..Self::default()
+        };
     }
 
     fn stand(&mut self, position: Vec2) {

@@ -1,8 +1,9 @@
 //! Shares out a frame's work in batches. It counts steps and never time, so the same requests are
 //! solved in a frame on any machine.
 
-use crate::map::Profile;
-use crate::route::Effort;
+use super::Question;
+use crate::map::{Profile, Serial};
+use crate::route::{Effort, Realm, Router};
 use crate::search::Atlas;
 
 /// The requests in the very first batch. Later ones are sized by what those before have cost.
@@ -21,7 +22,9 @@ pub struct Budget {
     /// The work of this frame so far.
     pub spent: Effort,
     pub solves: u32,
-    has_admitted: bool,
+    /// The maps that have had their first layer, and the last kind of agent that a network was made ready for.
+    loaded: Vec<Serial>,
+    charted: Option<(Serial, Profile)>,
     /// Whether a layer has been left unfinished in this frame.
     is_drawing: bool,
     /// What a request has lately cost.
@@ -56,11 +59,43 @@ impl Budget {
         if is_new { self.limit / 4 } else { self.share() }.max(LEAST_ALLOWANCE)
     }
 
-    /// Works on the layer that an agent needs, if there is none, and returns whether it is ready. A job that
-    /// may be thrown away must not build one, or what there is would depend on the threads.
-    pub fn admit(&mut self, atlas: &Atlas, profile: &Profile) -> bool {
+    /// Works on the layers that a question needs, and returns whether they are ready. A job that may be
+    /// thrown away must not build one, or a chart, or what there is would depend on the threads.
+    pub fn admit(
+        &mut self,
+        realm: &Realm,
+        Question {
+            profile, detours, ..
+        }: &Question,
+    ) -> bool {
+        let revision = realm.network.revision;
+        if realm.network.links().is_empty() {
+            if !self.prepare(realm.home.1, profile) {
+                return false;
+            }
+        } else if !self
+            .charted
+            .as_ref()
+            .is_some_and(|it| it.0 == revision && it.1 == *profile)
+        {
+            if !realm
+                .open_to(profile)
+                .all(|(_, atlas)| self.prepare(atlas, profile))
+            {
+                return false;
+            }
+            Router::new(realm, profile, true);
+            self.charted = Some((revision, profile.clone()));
+        }
+        detours.iter().all(|it| self.prepare(realm.home.1, it))
+    }
+
+    fn prepare(&mut self, atlas: &Atlas, profile: &Profile) -> bool {
         // A level's first is part of loading it, so that its first requests are answered at once.
-        let is_free = atlas.map.is_unused() && !std::mem::replace(&mut self.has_admitted, true);
+        let is_free = atlas.map.is_unused()
+            && (self.loaded.is_empty()
+                || atlas.is_new() && !self.loaded.contains(&atlas.map.serial));
+        self.loaded.extend(is_free.then_some(atlas.map.serial));
         let allowance = match is_free {
             true => u64::MAX,
             false if self.is_drawing => 0,

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use bevy::math::{DVec2, Vec2};
+use bevy::math::{DVec2, Rect, Vec2};
 
 use super::watch::WatchKey;
 use super::{Record, Watchlist};
 use crate::geometry::tolerance::HAIR;
 use crate::geometry::{Aabb, Layout, Ray, length};
-use crate::route::{Leg, LegKind, Path, crosses_wall};
+use crate::route::{Floor, Leg, LegKind, Link, Network, Path, Planner, Realm, crosses_wall};
 use crate::search::Atlas;
 
 /// The most jobs that a frame's changes are split into.
@@ -27,7 +27,7 @@ pub fn find_cuts<'a, K: Copy + Ord>(
     areas: &[Aabb],
     watched: &Watchlist<K>,
     record_of: impl Fn(K) -> Option<&'a Record>,
-    atlas: &Atlas,
+    (floor, atlas): (Floor, &Atlas),
 ) -> Vec<(K, u32, Path)> {
     let cut = |(owner, number): (K, u32)| {
         Some((
@@ -36,7 +36,11 @@ pub fn find_cuts<'a, K: Copy + Ord>(
             record_of(owner)?.cut_from(number as usize, atlas)?,
         ))
     };
-    watched.near(areas).into_iter().filter_map(cut).collect()
+    watched
+        .near((floor, atlas.map.layout()), areas)
+        .into_iter()
+        .filter_map(cut)
+        .collect()
 }
 
 fn segment(layout: &Layout, ends: &[Vec2]) -> Ray {
@@ -51,50 +55,98 @@ fn run_from(path: &Path, first: usize) -> Option<Range<usize>> {
         .get(first..)?
         .windows(2)
         .map(|ends| (ends[0].cmplt(ends[1]), ends[0].cmpgt(ends[1])));
-    let (heading, is_step) = (headings.next()?, path.kind_of(first) == LegKind::Steps);
-    Some(first..first + 1 + headings.take_while(|&it| is_step && it == heading).count())
+    let (heading, is_step) = (headings.next()?, |segment: usize| {
+        path.kind_of(segment) == LegKind::Steps
+    });
+    let alike = headings
+        .zip(first + 1..)
+        .take_while(|&(it, segment)| is_step(first) && it == heading && is_step(segment));
+    Some(first..first + 1 + alike.count())
 }
 
 impl Record {
     /// Starts to watch for changes near the path. Many threads can do this at once.
-    pub fn watch<K: Copy + Ord>(&self, list: &Watchlist<K>, key: WatchKey, layout: &Layout) {
-        if let Ok(path) = &self.answer {
-            let has_steps = path.legs.iter().any(|leg| leg.kind == LegKind::Steps);
+    pub fn watch<K: Copy + Ord>(&self, list: &Watchlist<K>, key: WatchKey, realm: &Realm) {
+        let Ok(path) = &self.answer else {
+            return;
+        };
+        let (has_steps, mut next) = (path.legs.iter().any(|leg| leg.kind == LegKind::Steps), 0);
+        for walk in path.walks() {
+            let (end, Some(layout)) = (
+                next + walk.points.len() - 1,
+                realm.atlas(walk.floor).map(|it| it.map.layout()),
+            ) else {
+                return;
+            };
             let margin = if has_steps {
                 STEP_REACH
             } else {
                 layout.margins.path
             };
-            let mut next = 0;
             let segments = std::iter::from_fn(|| {
-                let run = run_from(path, next)?;
+                let run = run_from(path, next).filter(|_| next < end)?;
                 let ray = segment(layout, &[path.points[run.start], path.points[run.end]]);
                 Some((ray, std::mem::replace(&mut next, run.end) as u32))
             });
             list.trace(
                 key,
+                (walk.floor, layout),
                 segments,
                 self.question.profile.clearance.radius_in(layout) + margin,
             );
+            next = end + 1;
         }
+    }
+
+    /// Whether the path leaves an area of a floor, or is on the floor and comes near to doing so.
+    pub fn leaves(&self, floor: Floor, area: Rect) -> bool {
+        let (walks, area) = (
+            self.answer.iter().flat_map(Path::walks),
+            area.inflate(-self.question.profile.clearance.radius),
+        );
+        walks
+            .filter(|it| it.floor == floor)
+            .flat_map(|it| it.points)
+            .any(|&point| !area.contains(point))
+    }
+
+    fn clear_part(&self) -> Option<&Path> {
+        self.remnant.as_ref().or(self.answer.as_ref().ok())
+    }
+
+    /// The segment of the first link on the path that is no longer as it was, and the part of the path before that.
+    pub fn cut_by_links(&self, network: Option<&Network>) -> Option<(u32, Path)> {
+        let path = self.clear_part()?;
+        let is_changed = |link: &Link| network.and_then(|it| it.get(link.key)) != Some(link);
+        let index = path
+            .hops
+            .iter()
+            .find(|hop| is_changed(&hop.passage.link))?
+            .entry[0];
+        Some((index as u32, up_to(path, index, None)))
     }
 
     /// The part of the path that is still clear, if what is watched from the segment at `first` is not.
     fn cut_from(&self, first: usize, atlas: &Atlas) -> Option<Path> {
-        let path = self.remnant.as_ref().or(self.answer.as_ref().ok())?;
+        let path = self.clear_part()?;
         run_from(path, first)?.find_map(|index| self.cut(path, index, atlas))
     }
 
     fn cut(&self, path: &Path, index: usize, atlas: &Atlas) -> Option<Path> {
-        let (map, clearance) = (&atlas.map, &self.profile().clearance);
+        let is_past_link = path.hops.first().is_some_and(|hop| hop.entry[0] < index);
+        let (map, clearance) = (
+            &atlas.map,
+            &self.profiles()[usize::from(is_past_link)].clearance,
+        );
         let (layout, caster) = (map.layout(), map.caster(clearance));
         let (ray, radius) = (
             segment(layout, path.points.get(index..index + 2)?),
             clearance.radius_in(layout),
         );
         let closed = map.closed_ground(clearance);
-        let enters_closed =
-            |end: DVec2| (closed.as_ref()).is_some_and(|w| w.along(ray.from, end).is_infinite());
+        let enters_closed = |end: DVec2| {
+            (closed.as_ref()).is_some_and(|w| w.is_closed_between(layout, ray.from, end))
+        };
         let is_blocked = || !map.line_of_sight(ray.from, ray.end(), clearance);
         let kind = path.kind_of(index);
         let is_cut = match kind {
@@ -106,29 +158,47 @@ impl Record {
             LegKind::Walk => is_blocked() || enters_closed(ray.end()),
             LegKind::Steps => {
                 let cells = [ray.from, ray.end()].map(|end| layout.cell_at(end));
-                !self.question.planner(atlas).can_step(cells)
+                !Planner::new(atlas, &self.question.profile, false).can_step(cells)
             }
+            LegKind::Link => false,
         };
         is_cut.then(|| {
             let clear = caster.clear_length(&ray, radius + layout.margins.standing);
             let has_stub = kind != LegKind::Steps && clear > 0. && !enters_closed(ray.at(clear));
-            let stub = has_stub.then(|| layout.to_world(ray.at(clear)));
-            let points: Vec<Vec2> = path.points[..=index].iter().copied().chain(stub).collect();
-            Path {
-                cost: length(&points) as f32,
-                points,
-                legs: path
-                    .legs
-                    .iter()
-                    .copied()
-                    .filter(|leg| leg.first < index)
-                    .chain([Leg {
-                        kind: LegKind::Walk,
-                        first: index,
-                    }])
-                    .collect(),
-                ..Path::default()
-            }
+            up_to(
+                path,
+                index,
+                has_stub.then(|| layout.to_world(ray.at(clear))),
+            )
         })
     }
+}
+
+/// A path up to one of its points, and perhaps on to another.
+fn up_to(path: &Path, index: usize, stub: Option<Vec2>) -> Path {
+    let legs = path.legs.iter().copied().filter(|leg| leg.first < index);
+    let mut part = Path {
+        points: path.points[..=index].iter().copied().chain(stub).collect(),
+        legs: legs
+            .chain([Leg {
+                kind: LegKind::Walk,
+                first: index,
+            }])
+            .collect(),
+        floor: path.floor,
+        hops: path
+            .hops
+            .iter()
+            .copied()
+            .filter(|hop| hop.entry[0] < index)
+            .collect(),
+        ..Path::default()
+    };
+    let links = part.hops.iter().map(|hop| hop.passage.link.cost);
+    part.cost = part
+        .walks()
+        .map(|walk| length(walk.points) as f32)
+        .chain(links)
+        .sum();
+    part
 }

@@ -6,9 +6,8 @@ use bevy::math::Vec2;
 
 use super::watch::WatchKey;
 use super::{Question, Record};
-use crate::map::{Clearance, Map};
-use crate::route::Path;
-use crate::search::Atlas;
+use crate::map::Clearance;
+use crate::route::{Floor, Path, Realm};
 
 /// This many new requests in a frame wait a whole period for their first tick. Any more get it
 /// sooner, each by a different share, which spreads a crowd's ticks over the frames.
@@ -67,8 +66,10 @@ pub struct Ticket {
 pub struct Gist {
     pub clearance: Clearance,
     pub goal: Vec2,
+    /// Those of the start and the goal.
+    pub floors: [Floor; 2],
     pub falls_short: bool,
-
+    pub has_links: bool,
     /// Whether the goal is a point, and no way round standers was sought.
     pub is_plain: bool,
 }
@@ -86,6 +87,11 @@ impl Ticket {
         self.gist = record.as_ref().map(|record| Gist {
             clearance: record.question.profile.clearance,
             goal: record.question.goal.exact,
+            floors: record.question.floors,
+            has_links: record
+                .answer
+                .as_ref()
+                .is_ok_and(|path| !path.hops.is_empty()),
             falls_short: record
                 .answer
                 .as_ref()
@@ -104,11 +110,14 @@ impl Ticket {
     }
 
     /// Whether the path falls short, and ground has been freed since that was last looked into.
-    pub fn may_have_opened(&self, map: &Map) -> bool {
-        self.gist.is_some_and(|it| it.falls_short)
-            && self
-                .record()
-                .is_some_and(|it| map.changes.last_freed > it.looked_at)
+    #[inline]
+    pub fn may_have_opened<'a>(&self, realm: impl FnOnce(Floor) -> Option<Realm<'a>>) -> bool {
+        let realm = self
+            .gist
+            .as_ref()
+            .filter(|it| it.falls_short)
+            .and_then(|it| realm(it.floors[0]));
+        realm.is_some_and(|realm| self.record().is_some_and(|it| it.may_have_opened(&realm)))
     }
 
     /// Has the request looked at without waiting for its timer.
@@ -131,16 +140,17 @@ impl Ticket {
     }
 
     /// Whether solving could give anything better than the last answer.
-    pub fn needs_solving(&mut self, question: &Question, atlas: &Atlas) -> bool {
+    pub fn needs_solving(&mut self, question: &Question, realm: &Realm) -> bool {
         let cause = self.cause.unwrap_or(Cause::Due);
-        let distance = question.start.at.distance(question.goal.at);
+        let is_level = question.floors[0] == question.floors[1];
+        let distance = question.start.at.distance(question.goal.at) * f64::from(is_level);
         let slack = if self.is_in_horde {
             distance * HORDE_SLACK
         } else {
             0.
         };
         self.cells_away = distance as u32;
-        let still_serves = |record: &mut Record| record.serves(question, cause, slack, atlas);
+        let still_serves = |record: &mut Record| record.serves(question, cause, slack, realm);
         !self.record.as_deref_mut().is_some_and(still_serves)
     }
 }

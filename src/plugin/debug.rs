@@ -2,11 +2,14 @@
 
 use bevy::camera::Camera;
 use bevy::gizmos::GizmoPlugin;
+use bevy::math::Affine3A;
 use bevy::prelude::*;
 use bevy_color::Color;
 
 use super::following::FollowerState;
-use super::grids::{NavGrid, NavPath, ObstacleKind, PathOptions, PathStatus};
+use super::grids::{
+    GridId, GridPoint, NavGrid, NavGrids, NavPath, ObstacleKind, PathOptions, PathStatus,
+};
 use super::group::PathfindingSystems;
 use crate::map::TerrainRules;
 
@@ -57,6 +60,10 @@ pub struct PathGizmos {
     /// The kinds of obstacle that it passes through. Default none.
     #[reflect(default)]
     pub ignored: Vec<ObstacleKind>,
+    /// Each link, with a ring at its ends and an arrowhead for each way that it leads. Default violet.
+    pub links: Option<Color>,
+    /// The edge of each grid. Default hidden.
+    pub bounds: Option<Color>,
 }
 
 impl Default for PathGizmos {
@@ -74,6 +81,8 @@ impl Default for PathGizmos {
             radius: 0.,
             terrain: default(),
             ignored: Vec::new(),
+            links: Some(Color::srgb_u8(0xB0, 0x80, 0xFF)),
+            bounds: None,
         }
     }
 }
@@ -98,7 +107,7 @@ impl Plugin for PathGizmosPlugin {
 /// Sets up drawing, once, if the app has gizmos.
 fn register(app: &mut App) {
     if app.is_plugin_added::<GizmoPlugin>() && !app.world().contains_resource::<Registered>() {
-        let draw = (draw_cells.run_if(resource_exists::<NavGrid>), draw_paths).chain();
+        let draw = (draw_grids, draw_links, draw_paths).chain();
         let draw = draw
             .after(PathfindingSystems::Obstacles)
             .after(PathfindingSystems::Solve);
@@ -111,17 +120,40 @@ fn register(app: &mut App) {
 #[derive(Resource)]
 struct Registered;
 
+/// Where to draw a point of a grid. In a 2D game that is at z = 0, whatever the grid's own z.
+fn shown(frame: &Affine3A, point: Vec2) -> Vec3 {
+    let point = frame.transform_point3(point.extend(0.));
+    if frame.z_axis.xy() == Vec2::ZERO {
+        point.with_z(0.)
+    } else {
+        point
+    }
+}
+
+fn line_on<'a>(
+    grids: &NavGrids,
+    grid: GridId,
+    points: &'a [Vec2],
+) -> impl Iterator<Item = Vec3> + use<'a> {
+    grids
+        .frame(grid)
+        .into_iter()
+        .flat_map(move |frame| points.iter().map(move |&it| shown(&frame, it)))
+}
+
 fn draw_paths(
     mut gizmos: Gizmos<PathGizmos>,
-    paths: Query<(&NavPath, &GlobalTransform, Option<&FollowerState>)>,
+    grids: NavGrids,
+    paths: Query<(Entity, &NavPath, Option<&FollowerState>)>,
 ) {
     let style = gizmos.config_ext;
     if !gizmos.config.enabled || style.path.or(style.grid_path).is_none() {
         return;
     }
-    for (path, transform, follower) in &paths {
+    for (entity, path, follower) in &paths {
+        let line = |(grid, points)| line_on(&grids, grid, points);
         if let Some(color) = style.grid_path {
-            gizmos.linestrip_2d(path.grid_points().iter().copied(), color);
+            gizmos.linestrip(path.walks(true).flat_map(line), color);
         }
         let color = style.path.and(match path.status() {
             PathStatus::Complete => style.path,
@@ -129,48 +161,138 @@ fn draw_paths(
             PathStatus::Pending => style.pending,
             PathStatus::Failed(_) => style.failed,
         });
+        let here = || {
+            grids
+                .locate(entity)
+                .and_then(|it| Some(shown(&grids.frame(it.grid)?, it.point)))
+        };
         match (color, path.status()) {
             (Some(color), PathStatus::Failed(_)) => {
-                let at = Isometry2d::new(transform.translation().xy(), Rot2::FRAC_PI_4);
-                gizmos.cross_2d(at, 12., color);
+                let turn = Quat::from_rotation_z(std::f32::consts::FRAC_PI_4);
+                for axis in here()
+                    .into_iter()
+                    .flat_map(|at| [Vec3::X, Vec3::Y].map(|it| (at, turn * it * 12.)))
+                {
+                    gizmos.line(axis.0 + axis.1, axis.0 - axis.1, color);
+                }
             }
             (Some(color), _) => {
-                let ahead = follower.and_then(|follower| follower.ahead(path.points()));
-                let here = ahead.map(|_| transform.translation().xy());
-                let points = ahead.unwrap_or(path.points()).iter().copied();
-                gizmos.linestrip_2d(here.into_iter().chain(points), color);
+                let progress = follower.and_then(|it| it.progress(path));
+                let (walk, next) = progress.unwrap_or_default();
+                let ahead = path
+                    .walks(false)
+                    .skip(walk)
+                    .flat_map(line)
+                    .skip(next.unwrap_or(0));
+                gizmos.linestrip(
+                    progress.and_then(|_| here()).into_iter().chain(ahead),
+                    color,
+                );
             }
             (None, _) => {}
         }
     }
 }
 
-fn draw_cells(
+fn draw_links(mut gizmos: Gizmos<PathGizmos>, grids: NavGrids) {
+    let Some(color) = gizmos.config_ext.links.filter(|_| gizmos.config.enabled) else {
+        return;
+    };
+    for link in grids.links() {
+        let ends = link.ends.map(GridPoint::of).map(|end| {
+            Some((
+                end.point,
+                grids.frame(end.grid)?,
+                grids.get(end.grid)?.cell_size(),
+            ))
+        });
+        let [Some(from), Some(to)] = ends else {
+            continue;
+        };
+        gizmos.line(shown(&from.1, from.0), shown(&to.1, to.0), color);
+        for ((point, frame, size), other, is_exit) in
+            [(from, to, link.is_two_way), (to, from, true)]
+        {
+            let ring = (0..=12).map(|it| {
+                point + Vec2::from_angle(it as f32 * std::f32::consts::TAU / 12.) * size / 2.
+            });
+            gizmos.linestrip(ring.map(|it| shown(&frame, it)), color);
+            let back = ((frame.inverse() * other.1)
+                .transform_point3(other.0.extend(0.))
+                .xy()
+                - point)
+                .normalize_or_zero()
+                * size;
+            if is_exit {
+                gizmos.linestrip(
+                    [
+                        1.5 * back + back.perp() / 2.,
+                        back / 2.,
+                        1.5 * back - back.perp() / 2.,
+                    ]
+                    .map(|it| shown(&frame, point + it)),
+                    color,
+                );
+            }
+        }
+    }
+}
+
+fn draw_grids(
     mut gizmos: Gizmos<PathGizmos>,
-    grid: Res<NavGrid>,
+    grids: NavGrids,
     cameras: Query<(&Camera, &GlobalTransform)>,
 ) {
     let style = gizmos.config_ext;
-    let shades_cells = style.blocked.is_some() || style.regions || style.costs;
-    if !gizmos.config.enabled || !shades_cells && style.grid.is_none() {
+    let shows_cells = style.shades_cells() || style.grid.is_some();
+    if !gizmos.config.enabled || !shows_cells && style.bounds.is_none() {
         return;
     }
-    let layout = grid.layout();
-    let view = cameras.iter().filter_map(view_of).reduce(|a, b| a.union(b));
-    let view = view.unwrap_or(layout.bounds);
+    for (frame, grid) in grids
+        .iter()
+        .filter_map(|(id, grid)| Some((grids.frame(id)?, grid)))
+    {
+        let bounds @ Rect { min, max } = grid.bounds();
+        if let Some(color) = style.bounds {
+            gizmos.linestrip(
+                [min, min.with_x(max.x), max, min.with_y(max.y), min].map(|it| shown(&frame, it)),
+                color,
+            );
+        }
+        let views = cameras.iter().filter_map(|it| view_of(it, frame.inverse()));
+        let view = views.reduce(|a, b| a.union(b)).unwrap_or(bounds);
+        if shows_cells && view.min.cmple(max).all() && view.max.cmpge(min).all() {
+            draw_cells(&mut gizmos, grid, &frame, view);
+        }
+    }
+}
+
+impl PathGizmos {
+    fn shades_cells(&self) -> bool {
+        self.blocked.is_some() || self.regions || self.costs
+    }
+}
+
+fn draw_cells(gizmos: &mut Gizmos<PathGizmos>, grid: &NavGrid, frame: &Affine3A, view: Rect) {
+    let (style, layout) = (gizmos.config_ext, grid.layout());
     let [first, last] = [view.min, view.max].map(|corner| layout.cell_at(layout.to_grid(corner)));
     let step = (last - first).max_element() / MAX_LINES + 1;
     // Sticking to multiples of the step keeps the picture still while the camera pans.
     let (first, end) = (first / step * step, last + 1);
     let lines = |axis: usize| (first[axis]..end[axis]).step_by(step as usize);
-    let at = |x: i32, y: f64| layout.to_world((x.into(), y).into()).min(layout.bounds.max);
+    let at = |x: i32, y: f64| {
+        shown(
+            frame,
+            layout.to_world((x.into(), y).into()).min(layout.bounds.max),
+        )
+    };
 
     if let Some(color) = style.grid {
         for x in lines(0).chain([end.x]) {
-            gizmos.line_2d(at(x, first.y.into()), at(x, end.y.into()), color);
+            gizmos.line(at(x, first.y.into()), at(x, end.y.into()), color);
         }
         for y in lines(1).chain([end.y]) {
-            gizmos.line_2d(at(first.x, y.into()), at(end.x, y.into()), color);
+            gizmos.line(at(first.x, y.into()), at(end.x, y.into()), color);
         }
     }
     let options = PathOptions {
@@ -178,7 +300,7 @@ fn draw_cells(
         ignored: style.ignored.clone(),
         ..style.radius.into()
     };
-    let Some(Ok(profile)) = shades_cells.then(|| options.profile(&grid)) else {
+    let Some(Ok(profile)) = style.shades_cells().then(|| options.profile(grid)) else {
         return;
     };
     let layer = &grid.map().layer(&profile.clearance).cells;
@@ -195,7 +317,7 @@ fn draw_cells(
         for (x, next) in shades.chain([(end.x, None)]) {
             if next != color {
                 if let Some(color) = color {
-                    gizmos.line_2d(
+                    gizmos.line(
                         at(from, f64::from(y) + 0.5),
                         at(x, f64::from(y) + 0.5),
                         color,
@@ -217,15 +339,18 @@ fn cost_color(cost: f32) -> Color {
     Color::hsla(hue, 0.9, 0.55, (0.25 + 0.15 * cost.log2().abs()).min(0.9))
 }
 
-/// The part of the plane z = 0 that a camera shows.
-fn view_of((camera, transform): (&Camera, &GlobalTransform)) -> Option<Rect> {
+/// The part of a grid's plane that a camera shows. `into` leads from the world to that grid.
+fn view_of((camera, transform): (&Camera, &GlobalTransform), into: Affine3A) -> Option<Rect> {
+    let transform = into * transform.affine();
     let view_from_clip = camera.clip_from_view().inverse();
     let corners = [(-1., -1.), (-1., 1.), (1., -1.), (1., 1.)];
     corners.into_iter().try_fold(Rect::EMPTY, |view, (x, y)| {
         // Depth is reversed: 1 is the near plane.
         let [near, further] = [1., 0.5].map(|z| view_from_clip.project_point3(Vec3::new(x, y, z)));
-        let from = transform.transform_point(near);
-        let direction = (transform.affine().transform_vector3(further - near)).try_normalize()?;
+        let from = transform.transform_point3(near);
+        let direction = transform
+            .transform_vector3(further - near)
+            .try_normalize()?;
         // A ray that misses the plane passes above the horizon.
         let distance = Some(-from.z / direction.z)
             .filter(|&it| it >= 0.)

@@ -1,9 +1,14 @@
 //! The components that make an entity walk, and the events that tell how it went.
 
 mod avoid;
+mod berth;
 mod courses;
+mod cross;
+mod crossing;
 mod drive;
+mod landing;
 mod march;
+mod plane;
 mod schedule;
 mod steer;
 
@@ -11,20 +16,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bevy::ecs::change_detection::Tick;
-use bevy::math::Affine2;
 use bevy::prelude::*;
 
+pub use crossing::{Crossing, LinkEntered, LinkExited};
 pub use march::GroupCommands;
 pub use schedule::PathFollowerPlugin;
 
 use super::avoidance::Avoidance;
-use super::grids::DistanceField;
+use super::grids::{DistanceField, GridId};
 use super::requests::PathTarget;
 use crate::movement::crowd::Detour;
 use crate::movement::{Gait, Walker};
 use crate::route::PartialReason;
-use courses::{Guide, WayOut};
+use courses::{Guide, LegInHand, WayOut};
+use crossing::Transit;
 use drive::Drive;
+use plane::Plane;
 
 /// Walks the entity along the first that it has of [`Waypoints`], a [`FollowField`] and a [`NavPath`](crate::NavPath).
 ///
@@ -35,6 +42,8 @@ use drive::Drive;
 /// | Rapier's `KinematicCharacterController` | The controller's `translation` |
 /// | A dynamic body, or a kinematic one that has a velocity | Its velocity |
 /// | Anything else | Its `Transform` |
+///
+/// On a [`LocalGrid`](crate::LocalGrid) its figures are in that grid's units. It takes links by itself: see [`Crossing`].
 ///
 /// It triggers [`Arrived`] and [`Stuck`], and reports in [`FollowerState`]. A figure that is negative
 /// or NaN is logged, and the entity stands still until it is put right.
@@ -150,7 +159,7 @@ impl PathFollower {
 }
 
 /// Points in world space for a [`PathFollower`] to walk in straight lines, whatever lies between.
-/// They take the place of its path. Changing them starts again from the first.
+/// On a [`LocalGrid`](crate::LocalGrid) they are in that one's space. They take the place of its path. Changing them starts again from the first.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[type_path = "bevy_navgrid::ecs::follow"]
 #[reflect(Component, Default, PartialEq)]
@@ -229,15 +238,17 @@ struct Step {
     /// Zero if the entity's clock stands still.
     seconds: f32,
     gait: Gait,
-    /// From the space that the entity's `Transform` is in to the world.
-    parent: Affine2,
+    plane: Plane,
     detour: Detour,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Memory {
-    /// The target and range of the request being walked.
-    order: Option<(PathTarget, Option<f32>)>,
+    /// The target, range and grid of the request being walked.
+    order: Option<(PathTarget, Option<f32>, Option<GridId>)>,
+    leg: LegInHand,
+    /// The link that it waits at, or is on.
+    transit: Option<Box<Transit>>,
     guide: Guide,
     /// When the guide had last changed.
     date: Option<Tick>,
@@ -254,13 +265,20 @@ struct Memory {
     driven: Option<Vec2>,
 }
 
+impl Memory {
+    fn is_crossing(&self) -> bool {
+        self.transit.as_ref().is_some_and(|it| it.has_entered())
+    }
+}
+
 impl FollowerState {
     /// What the follower is doing.
     pub fn status(&self) -> FollowerStatus {
         self.status
     }
 
-    /// The velocity that it wants for this step, in world space and with avoidance taken in.
+    /// The velocity that it wants for this step, in world space and with avoidance taken in. It leaves out the
+    /// motion of a [`LocalGrid`](crate::LocalGrid), and on [`GridPlane::XZ`](crate::GridPlane::XZ) it is along x and z.
     pub fn velocity(&self) -> Vec2 {
         self.velocity
     }
@@ -272,15 +290,21 @@ impl FollowerState {
 
     /// The index of the point that it is heading for, among those of its [`Waypoints`] or path.
     pub fn next_waypoint(&self) -> usize {
-        self.walker.next
+        self.memory.leg.first + self.walker.next
     }
 
-    /// The points of a path that are still ahead, if that is the path being walked.
+    /// The number of the walk of its path that it is on or is crossing to, and of the waypoint ahead if it has begun that.
     #[cfg(feature = "gizmos")]
-    pub(super) fn ahead<'a>(&self, points: &'a [Vec2]) -> Option<&'a [Vec2]> {
+    pub(super) fn progress(&self, path: &super::grids::NavPath) -> Option<(usize, Option<usize>)> {
+        let leg = &self.memory.leg;
         let is_walked =
-            self.memory.guide == Guide::Path && self.walker.origin == Some(*points.first()?);
-        is_walked.then(|| points.get(self.walker.next..).unwrap_or_default())
+            self.memory.guide == Guide::Path && leg.origin == Some(*path.points().first()?);
+        is_walked.then(|| {
+            (
+                leg.number,
+                self.walker.has_course().then_some(self.walker.next),
+            )
+        })
     }
 }
 

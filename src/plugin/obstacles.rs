@@ -1,29 +1,33 @@
-//! Keeps the grid's obstacles and cost areas in step with the tagged shapes.
+//! Keeps the grids' obstacles and cost areas in step with the tagged shapes.
 
+mod members;
 mod roles;
 
 use std::mem::discriminant;
 
-use bevy::ecs::entity::{Entities, EntityHashSet};
+use bevy::ecs::entity::{Entities, EntityHashMap};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
+use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
 use super::grids::{
-    CatchUp, CostArea, GridStep, Host, NavGrid, ObstacleKind, PathfindingStats, Phase, Tracked,
-    catch_up, tend, upkeep_schedules,
+    CatchUp, CostArea, GridId, GridStep, GridsMut, Host, LocalGrid, NavGrid, ObstacleKind, OnGrid,
+    PathfindingStats, Phase, Tracked, catch_up, tend, upkeep_schedules,
 };
 use super::hierarchy::Source;
 use super::physics::{NavShape, ShapeStructure};
 use super::requests::{Chase, PathRequest};
 use super::triggers::{OnInsert, OnRemove};
 use crate::error::ObstacleError;
+use members::{Members, with_descendants};
 use roles::{Reading, Roles};
 
 /// Makes paths go round the entity's collider or [`NavShape`], and those of its descendants.
 ///
 /// A sensor blocks only if the tag is on the sensor itself. Nothing blocks that is disabled, or
-/// that is on or under an entity with a [`PathRequest`] or a [`Chase`].
+/// that is on or under an entity with a [`PathRequest`] or a [`Chase`]. Neither the tag nor those reach into
+/// the descendants of a [`LocalGrid`].
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[type_path = "bevy_navgrid::ecs::obstacle"]
 #[reflect(Component, Default)]
@@ -74,6 +78,8 @@ type Structure = (
     Chase,
     ChildOf,
     Disabled,
+    OnGrid,
+    LocalGrid,
     ShapeStructure,
 );
 
@@ -85,6 +91,8 @@ struct Restructured {
     early: Vec<Entity>,
     /// Despawned entities whose shapes were outside the bounds, when there were too many for one frame.
     backlog: Vec<Entity>,
+    /// The shapes that are on local grids, and whether each is a descendant of its grid.
+    locals: EntityHashMap<(GridId, bool)>,
 }
 
 /// How many of those are dealt with in a frame.
@@ -93,7 +101,7 @@ const BACKLOG_A_FRAME: usize = 4096;
 impl Restructured {
     fn put_off_outsiders(&mut self, roots: &mut Vec<Entity>, grid: &NavGrid, entities: &Entities) {
         let known = self.backlog.len();
-        if roots.len() > BACKLOG_A_FRAME {
+        if roots.len() > BACKLOG_A_FRAME && !grid.layout().is_endless {
             let can_wait = |entity: &mut Entity| {
                 !entities.contains_spawned(*entity)
                     && grid
@@ -143,66 +151,99 @@ impl Notes<'_, '_> {
 /// Out of turn, transforms have not been propagated and an entity may be only half built. So faults
 /// are left for the reading in turn, which looks at all of a new level again.
 fn read_shapes<const OUT_OF_TURN: bool>(
-    mut grid: ResMut<NavGrid>,
+    mut grids: GridsMut,
     mut restructured: ResMut<Restructured>,
     mut stats: ResMut<PathfindingStats>,
-    (roles, alive): (Roles, &Entities),
-    edited: Query<Entity, Or<(Changed<CostArea>, Changed<ObstacleKind>)>>,
-    children: Query<&Children, Allow<Disabled>>,
+    (roles, members, alive): (Roles, Members, &Entities),
+    edited: Query<Entity, Or<(Changed<CostArea>, Changed<ObstacleKind>, Changed<OnGrid>)>>,
     mut commands: Commands,
 ) {
-    tend(&mut grid, &mut stats, |grid| {
-        let (mut entities, mut roots) = (Vec::new(), std::mem::take(&mut restructured.unread));
-        match OUT_OF_TURN {
-            true => restructured.early.extend(&roots),
-            false => roots.append(&mut restructured.early),
+    let began = Instant::now();
+    let (mut entities, mut roots) = (Vec::new(), std::mem::take(&mut restructured.unread));
+    match OUT_OF_TURN {
+        true => restructured.early.extend(&roots),
+        false => roots.append(&mut restructured.early),
+    }
+    restructured.put_off_outsiders(&mut roots, &grids.main, alive);
+    if !OUT_OF_TURN {
+        roles.shapes.list(true, &mut entities);
+        if !restructured.locals.is_empty() {
+            entities.retain(|&it| {
+                !(restructured.locals.get(&it).is_some_and(|it| it.1)
+                    && members.is_only_carried(it, &roles.shapes))
+            });
         }
-        restructured.put_off_outsiders(&mut roots, grid, alive);
-        if grid.binding.phase == Phase::Adopted
-            || grid.binding.phase == Phase::Loading && !OUT_OF_TURN
-        {
-            grid.binding.phase = Phase::Loading;
-            entities.extend(grid.binding.entities.keys());
-            roles.shapes.list(false, &mut entities);
-        } else {
-            if !OUT_OF_TURN {
-                roles.shapes.list(true, &mut entities);
-                roots.extend(&edited);
+        roots.extend(&edited);
+    }
+    let (mut loading, mut touched) = (Vec::new(), Vec::new());
+    for (id, mut grid) in grids.iter_mut() {
+        let binding = &mut grid.bypass_change_detection().binding;
+        if binding.phase == Phase::Adopted || binding.phase == Phase::Loading && !OUT_OF_TURN {
+            binding.phase = Phase::Loading;
+            entities.extend(binding.entities.keys());
+            // A grid that comes from another app, or from another place in this one, may hold shapes that are not its own.
+            touched.extend(binding.entities.keys().map(|&entity| (id, entity)));
+            loading.extend(id.entity());
+            if id == GridId::Main {
+                roles.shapes.list(false, &mut entities);
             }
-            entities.extend(with_descendants(roots, &children));
         }
-        entities.sort_unstable();
-        entities.dedup();
-        let source = if OUT_OF_TURN {
+    }
+    members.list_unsettled(loading, !OUT_OF_TURN, &mut roots);
+    entities.extend(with_descendants(roots, &members.children));
+    entities.sort_unstable();
+    entities.dedup();
+
+    let (source, mut changed) = (
+        if OUT_OF_TURN {
             Source::Computed
         } else {
             Source::Propagated
+        },
+        Vec::new(),
+    );
+    let mut put = |id: GridId, entity: Entity, reading: Option<Reading>| {
+        let Some(mut grid) = grids.get_mut(id) else {
+            return;
         };
-        for entity in entities {
-            if let Some((error, reported)) = track(grid, entity, roles.read(entity, source))
-                && !OUT_OF_TURN
-                // A fault that holds a NaN is not equal to itself.
-                && reported.replace(error).is_none_or(|known| discriminant(&known) != discriminant(&error))
-            {
-                warn!("the shape of {entity}: {error}");
-                commands.trigger(ObstacleWarning { entity, error });
-            }
+        changed.extend((changed.last() != Some(&id)).then_some(id));
+        if let Some((error, reported)) = track(grid.bypass_change_detection(), entity, reading)
+            && !OUT_OF_TURN
+            // A fault that holds a NaN is not equal to itself.
+            && reported.replace(error).is_none_or(|known| discriminant(&known) != discriminant(&error))
+        {
+            warn!("the shape of {entity}: {error}");
+            commands.trigger(ObstacleWarning { entity, error });
         }
-        grid.atlas.map.commit();
-    });
-}
-
-fn with_descendants(
-    mut pending: Vec<Entity>,
-    children: &Query<&Children, Allow<Disabled>>,
-) -> EntityHashSet {
-    let mut seen = EntityHashSet::new();
-    while let Some(entity) = pending.pop() {
-        if seen.insert(entity) {
-            pending.extend(children.get(entity).into_iter().flatten());
+    };
+    let locals = &mut restructured.locals;
+    let holder = |locals: &EntityHashMap<(GridId, bool)>, entity: Entity| {
+        locals.get(&entity).map_or(GridId::Main, |it| it.0)
+    };
+    for entity in entities {
+        let (reading, old) = (roles.read(entity, source), holder(locals, entity));
+        let (new, is_aboard) = reading
+            .as_ref()
+            .map_or((GridId::Main, false), |it| (it.grid, it.is_aboard));
+        if old != new {
+            put(old, entity, None);
+            locals.remove(&entity);
+        }
+        locals.extend((new != GridId::Main).then_some((entity, (new, is_aboard))));
+        put(new, entity, reading);
+    }
+    for (id, entity) in touched
+        .into_iter()
+        .filter(|&(id, entity)| holder(locals, entity) != id)
+    {
+        put(id, entity, None);
+    }
+    for id in changed {
+        if let Some(mut grid) = grids.get_mut(id) {
+            tend(&mut grid, |grid| grid.atlas.map.commit());
         }
     }
-    seen
+    stats.repair_time += began.elapsed();
 }
 
 /// Updates one entity's shape on the grid. Returns its fault, with the last that was reported of it.
@@ -217,7 +258,9 @@ fn track(
     } = binding.entities.remove(&entity).unwrap_or_default();
     let at_rest = binding.phase != Phase::Live;
     let outcome = reading.map(|reading| {
-        let Reading { placed, role, flaw } = reading;
+        let Reading {
+            placed, role, flaw, ..
+        } = reading;
         let key = match old {
             Some(key) => map.replace(key, placed?, role?, at_rest).map(|()| key),
             None => map.insert(placed?, role?, at_rest),

@@ -35,6 +35,7 @@ impl Planner<'_> {
         let goal_cell = self.caster.layout.cell_within(target.at);
         let Some((mut points, first)) = self.lead_in(start.at, bound_for, goal_cell)? else {
             let goal = Goal {
+                floor: self.floor,
                 spot: target,
                 zone: None,
             };
@@ -46,7 +47,7 @@ impl Planner<'_> {
             None => {
                 let closest = || {
                     self.layer
-                        .closest(Some(self.layer.region(first)), target.at)
+                        .closest(|it| it == self.layer.region(first), target.at)
                 };
                 let end = goal_cell.filter(|&goal| self.leads_to(first, goal));
                 let end = end.or_else(|| closest().first().copied()).unwrap_or(first);

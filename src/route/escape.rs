@@ -10,7 +10,7 @@ use bevy::math::DVec2;
 
 use super::{NoWay, Planner};
 use crate::geometry::tolerance::HAIR;
-use crate::geometry::{Aabb, Convex, Ray};
+use crate::geometry::{Convex, Ray};
 use crate::map::Caster;
 
 /// Directions tried all round the start. As many again are then tried close to the best.
@@ -107,6 +107,12 @@ impl Planner<'_> {
         Ok(if has_room { roomy } else { end })
     }
 
+    /// The closest place at which the agent fits: on the point's own side of a wall, if there is room.
+    pub fn closest_walkable(&self, point: DVec2) -> Option<DVec2> {
+        let footing = self.footing(point).ok();
+        footing.or_else(|| self.closest_centers(point).next())
+    }
+
     /// For a point at which the agent fits but sees no free cell, the nearest points that do, along
     /// each wall round it. A clear line can take an agent deep into a gap that the cells miss.
     pub fn ways_out(&self, from: DVec2) -> Vec<DVec2> {
@@ -150,10 +156,7 @@ impl Planner<'_> {
         limit: f64,
         fan: Option<usize>,
     ) -> impl Iterator<Item = Ray> {
-        let bounds = Convex::rectangle(Aabb {
-            min: DVec2::ZERO,
-            max: self.caster.layout.extent,
-        });
+        let bounds = Convex::rectangle(self.caster.layout.area());
         let within_bounds = |direction: DVec2| {
             let mut ray = Ray::new(start, start + direction);
             let (enter, exit) = bounds.span(&ray, HAIR)?;

@@ -8,7 +8,7 @@ use crate::geometry::center;
 use crate::search::CellPath;
 
 /// How many cells away from a position its cell is looked for: at first, and in a narrow nook.
-const WINDOWS: [i32; 2] = [3, 12];
+pub(super) const WINDOWS: [i32; 2] = [3, 12];
 
 fn nearest_first(mut cells: Vec<IVec2>, point: DVec2) -> Vec<IVec2> {
     let distance = |cell: &IVec2| center(*cell).distance_squared(point);
@@ -40,7 +40,7 @@ impl Planner<'_> {
 
     /// The free centre that is closest to a point, and then those that nearly tie with it.
     pub fn closest_centers(&self, point: DVec2) -> impl Iterator<Item = DVec2> {
-        nearest_first(self.layer.closest(None, point), point)
+        nearest_first(self.layer.closest(|_| true, point), point)
             .into_iter()
             .map(center)
     }

@@ -23,7 +23,7 @@ pub struct Earlier {
 }
 
 /// The most that a route may cost and not be clearly worse than one that costs `best`.
-fn tolerable(best: f64) -> f64 {
+pub(super) fn tolerable(best: f64) -> f64 {
     best + (0.05 * best).max(0.5)
 }
 
@@ -35,6 +35,10 @@ fn nearest_segment(points: &[DVec2], point: DVec2) -> Option<(usize, DVec2)> {
     let distance = |&(_, foot): &(usize, DVec2)| foot.distance_squared(point);
     feet.enumerate()
         .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+}
+
+pub(super) fn distance_to(points: &[DVec2], point: DVec2) -> f64 {
+    nearest_segment(points, point).map_or(f64::INFINITY, |(_, foot)| foot.distance(point))
 }
 
 /// Whether each of `points` in turn is close to `other`.

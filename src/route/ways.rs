@@ -25,7 +25,7 @@ impl Planner<'_> {
     }
 
     /// Where to go straight to, if the goal needs no cells to reach.
-    fn in_sight(&self, from: DVec2, goal: &Goal) -> Option<DVec2> {
+    pub(super) fn in_sight(&self, from: DVec2, goal: &Goal) -> Option<DVec2> {
         let target = self.target(from, goal);
         let can_go =
             || self.smooth && self.caster.layout.contains(target) && self.is_clear(from, target);
@@ -66,10 +66,16 @@ impl Planner<'_> {
         from_cell(self.snap(from)?).or_else(|| self.snaps(from).into_iter().find_map(from_cell))
     }
 
+    /// Whether a path with no links would be complete.
+    pub(super) fn is_connected(&self, start: DVec2, goal: &Goal) -> bool {
+        self.footing(start)
+            .is_ok_and(|from| self.has_way(from, goal))
+    }
+
     /// Whether there is a way to a goal from a point at which the agent fits. It takes no search.
     pub fn has_way(&self, from: DVec2, goal: &Goal) -> bool {
         // The first two are cheap, and between them settle most cases.
-        match goal.zone.as_ref().is_some_and(|zone| zone.needs_sight) {
+        match goal.needs_sight() {
             true if self.has_any_way(from, &goal.up_close()) => true,
             true if !self.has_any_way(from, &goal.through_walls()) => false,
             _ => self.has_any_way(from, goal),
@@ -86,7 +92,7 @@ impl Planner<'_> {
     /// If the target is hidden from where that ends, the way is towards the target itself, to be cut
     /// short where it comes into sight. Only if there is none is every cell in range looked from.
     pub fn way(&self, from: DVec2, goals: &[Goal]) -> Option<(usize, Vec<DVec2>)> {
-        if !(goals.iter().flat_map(|goal| &goal.zone)).any(|zone| zone.needs_sight) {
+        if !goals.iter().any(Goal::needs_sight) {
             return self.any_way(from, goals);
         }
         let way_to = |change: fn(&Goal) -> Goal| {
@@ -156,7 +162,8 @@ impl Planner<'_> {
     /// The way to the reachable cell centre that is closest to `point`.
     pub(super) fn approach(&self, from: DVec2, point: DVec2) -> Vec<DVec2> {
         let ends = self.ways_onto_cells(from).map(|(at, start)| {
-            let closest = self.layer.closest(Some(self.layer.region(start)), point);
+            let region = self.layer.region(start);
+            let closest = self.layer.closest(|it| it == region, point);
             let gaps = closest.iter().map(|&cell| center(cell).distance(point));
             (gaps.fold(f64::INFINITY, f64::min), at, start, closest)
         });

@@ -63,6 +63,10 @@ impl Zone {
 }
 
 impl Goal {
+    pub(super) fn needs_sight(&self) -> bool {
+        self.zone.as_ref().is_some_and(|zone| zone.needs_sight)
+    }
+
     /// The same goal, with no need of a clear line.
     pub(super) fn through_walls(&self) -> Self {
         let mut goal = self.clone();
@@ -74,6 +78,7 @@ impl Goal {
     pub(super) fn up_close(&self) -> Self {
         let zone = self.zone.clone().filter(|zone| zone.touch > 0.);
         Self {
+            floor: self.floor,
             spot: self.spot,
             zone: zone.map(|zone| Zone {
                 range: zone.touch,
@@ -103,7 +108,11 @@ impl Planner<'_> {
             }
         });
         let zone = zone.filter(|zone| zone.range > layout.margins.path);
-        Goal { spot, zone }
+        Goal {
+            floor: self.floor,
+            spot,
+            zone,
+        }
     }
 
     /// Whether the target of a goal can be seen from a point, if it has to be.
@@ -143,14 +152,25 @@ impl Planner<'_> {
     /// them can be reached, those that are a clear step from it. A zone that is small or hugs a solid
     /// target may hold no free cell at all.
     pub fn zone_cells(&self, from: DVec2, zone: &Zone) -> Vec<IVec2> {
+        let start = self.snap(from);
+        self.zone_cells_for(zone, |&cell| {
+            start.is_some_and(|start| self.connects(start, cell))
+        })
+    }
+
+    /// The same, given which cells can be reached.
+    pub(super) fn zone_cells_for(
+        &self,
+        zone: &Zone,
+        is_reached: impl Fn(&IVec2) -> bool,
+    ) -> Vec<IVec2> {
         let layout = &self.caster.layout;
         // A target can come into sight anywhere within range.
         let mut cells = match zone.needs_sight {
             true => self.cells_within(zone),
             false => self.ring(zone, zone.range - RING, zone.range - layout.margins.path),
         };
-        let starts = self.snap(from);
-        if !starts.is_some_and(|start| cells.iter().any(|&cell| self.connects(start, cell))) {
+        if !cells.iter().any(is_reached) {
             let outer = zone.range.max(self.layer.barriers.reach) + RING;
             cells.extend(
                 self.ring(zone, zone.range - layout.margins.path, outer)

@@ -6,12 +6,14 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use bevy::math::IVec2;
+use bevy::math::{IVec2, Vec2};
 
 use super::Guidebook;
 use super::beacon::{Beacons, Tally};
+use super::drift::Drift;
 use super::sketch::sketch;
 use super::table::{RestingMap, Table};
+use crate::error::GridError;
 use crate::map::{CachedLayer, LayerKey, Map, Profile, Weights};
 
 /// The slices of building that are done in a frame, which take about two milliseconds, or half of them after a
@@ -33,6 +35,26 @@ const ORPHANED_FRAMES: u64 = 300;
 /// A layer, with an agent's own weights if the table is by cost. With none of those it is by the listed costs.
 type TableKey = (LayerKey, Option<Vec<u32>>);
 
+/// A frame's share of building, which all of an app's maps draw on.
+#[derive(Clone, Copy, Default)]
+pub struct Slices {
+    share: u64,
+    pub left: u64,
+}
+
+impl Slices {
+    /// Takes the steps that requests took in the last frame.
+    pub fn after(solved: u64) -> Self {
+        let share = SLICES_PER_FRAME >> u32::from(solved > BUSY);
+        Self { share, left: share }
+    }
+
+    /// What has been taken, in the steps that searches count.
+    pub fn steps_taken(self) -> u64 {
+        (self.share - self.left) * STEPS_PER_SLICE
+    }
+}
+
 struct Shelf {
     key: TableKey,
     table: Table,
@@ -47,13 +69,11 @@ struct Shelf {
 
 pub struct Atlas {
     pub map: Map,
-    /// What the tables have taken of this frame, in the steps that searches count.
-    pub busy_steps: u64,
+
     shelves: Vec<Shelf>,
     pub beacons: Beacons,
     tallies: Mutex<Vec<Tally>>,
-    /// The steps that requests have taken since the last frame.
-    solved: AtomicU64,
+
     /// The tables for own costs that queries have missed since the last frame.
     missed: Mutex<Vec<TableKey>>,
     frame: u64,
@@ -100,11 +120,11 @@ impl Atlas {
             shelves: Vec::new(),
             beacons: Beacons::default(),
             tallies: Mutex::default(),
-            solved: 0.into(),
+
             missed: Mutex::default(),
             frame: 0,
             has_frames: false,
-            busy_steps: 0,
+
             spare_slices: 0,
         }
     }
@@ -174,9 +194,41 @@ impl Atlas {
         self.guide(self.map.layer(&profile.clearance), weights.as_ref());
     }
 
-    /// Notes the steps that requests have taken in a frame.
-    pub fn note_steps(&self, steps: u64) {
-        self.solved.fetch_add(steps, Relaxed);
+    /// Whether it is in the frames in which its level is loaded.
+    pub fn is_new(&self) -> bool {
+        self.frame <= 2
+    }
+
+    /// Makes the map endless, and scrolls it if a point is far from its middle. Returns the cells that it has moved by.
+    pub fn center_on(&mut self, point: Vec2) -> Result<IVec2, GridError> {
+        let by = self.map.follow(point);
+        if by != IVec2::ZERO {
+            self.scroll(by)?;
+        }
+        Ok(by)
+    }
+
+    /// The tables go on serving for the cells that are kept.
+    fn scroll(&mut self, by: IVec2) -> Result<(), GridError> {
+        self.commit();
+        let (size, priced) = (self.map.layout().size, self.map.repriced());
+        self.map.scroll(by)?;
+        (self.beacons, self.tallies) = Default::default();
+        let map = &self.map;
+        self.shelves.retain_mut(|shelf| {
+            let Some(layer) = map.settled_layer(shelf.key.0) else {
+                return false;
+            };
+            let margin = layer.cells.barriers.reach.ceil() as i32 + 1;
+            shelf.table.scroll(shelf.key.1.is_some(), |earlier| {
+                Drift::after(earlier, size, by, margin)
+            });
+            if shelf.priced == priced {
+                shelf.priced = map.repriced();
+            }
+            true
+        });
+        Ok(())
     }
 
     /// Notes the steps that a request's searches have taken, so that those with one goal can come to share the work.
@@ -229,7 +281,7 @@ impl Atlas {
     }
 
     /// Applies a frame's edits, and does its share of the building.
-    pub fn end_frame(&mut self) {
+    pub fn end_frame(&mut self, slices: &mut Slices) {
         self.map.end_frame();
         self.has_frames = true;
         self.frame += 1;
@@ -237,13 +289,10 @@ impl Atlas {
             .tallies
             .get_mut()
             .unwrap_or_else(PoisonError::into_inner);
-        let share = SLICES_PER_FRAME >> u32::from(std::mem::take(self.solved.get_mut()) > BUSY);
-        let slices = if self.beacons.tend(&self.map, tallies, self.frame) {
-            0
-        } else {
-            share
-        };
-        self.busy_steps = (share - self.build(slices, false)) * STEPS_PER_SLICE;
+        if slices.left > 0 && self.beacons.tend(&self.map, tallies, self.frame) {
+            slices.left = 0;
+        }
+        slices.left = self.build(slices.left, false);
     }
 
     /// Sees that there is a shelf for each table that is wanted, and no other.
@@ -338,7 +387,7 @@ impl Atlas {
                 let guide = table.guide(version).filter(|_| table.has_hubs());
                 *compared = (
                     revision,
-                    guide.is_some_and(|it| *it.corners.open() == layer.cells.rows.open),
+                    guide.is_some_and(|it| it.has_cells(&layer.cells.rows.open)),
                 );
             }
         }

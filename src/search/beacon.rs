@@ -70,7 +70,7 @@ impl Beacon {
     fn spread(&mut self, map: &Map, source: Option<IVec2>) {
         let (flood, open, neighbors) = (&mut self.flood, &self.open, self.profile.neighbors);
         self.is_lit = match &map.weights(&self.profile) {
-            None => flood::go_on(flood, open, Plain, neighbors, source, STEPS_PER_FRAME),
+            None => flood::go_on(flood, open, Plain::<1>, neighbors, source, STEPS_PER_FRAME),
             Some(weights) => {
                 let ground = Priced::new(weights, None, neighbors);
                 flood::go_on(flood, open, ground, neighbors, source, STEPS_PER_FRAME)
@@ -175,7 +175,7 @@ impl Beacons {
         };
         beacon.spread(
             map,
-            layer.cells.closest(None, center(goal)).first().copied(),
+            layer.cells.closest(|_| true, center(goal)).first().copied(),
         );
         self.0.drain(..usize::from(self.0.len() == MOST));
         self.0.push(beacon);

@@ -10,6 +10,8 @@ use crate::map::Layer;
 pub struct CellPath {
     corners: Vec<IVec2>,
     cost: f32,
+    /// The corners from which a link leads to the next.
+    links: Vec<usize>,
 }
 
 impl CellPath {
@@ -26,7 +28,38 @@ impl CellPath {
             corners[last] = at;
         }
         corners.truncate(last + 1);
-        Self { corners, cost }
+        Self {
+            corners,
+            cost,
+            links: Vec::new(),
+        }
+    }
+
+    /// Some walks end to end, with a link from each to the next. There must be one.
+    pub(crate) fn linked(walks: impl IntoIterator<Item = Self>, cost: f32) -> Self {
+        let (mut corners, mut links) = (Vec::new(), Vec::new());
+        for walk in walks {
+            links.extend(corners.len().checked_sub(1));
+            corners.extend(walk.corners);
+        }
+        Self {
+            corners,
+            cost,
+            links,
+        }
+    }
+
+    /// Each stretch between two corners, and whether it is a link.
+    fn stretches(&self) -> impl Iterator<Item = (IVec2, IVec2, bool)> {
+        (self.corners.windows(2).enumerate())
+            .map(|(first, ends)| (ends[0], ends[1], self.links.binary_search(&first).is_ok()))
+    }
+
+    /// The cells from which and to which it takes a [`NavLink`](crate::NavLink), in order.
+    pub fn links(&self) -> impl Iterator<Item = (IVec2, IVec2)> {
+        self.links
+            .iter()
+            .map(|&first| (self.corners[first], self.corners[first + 1]))
     }
 
     /// The path if it is open. On plain ground, a blocked stretch may change places with the one before or
@@ -58,10 +91,16 @@ impl CellPath {
     /// The same path, from its end to its start.
     pub fn reversed(mut self) -> Self {
         self.corners.reverse();
+        self.links = Vec::from_iter(
+            self.links
+                .iter()
+                .rev()
+                .map(|first| self.corners.len() - 2 - first),
+        );
         self
     }
 
-    /// The start, each cell at which the path turns, and the end.
+    /// The start, each cell at which the path turns, both ends of each link, and the end.
     pub fn corners(&self) -> &[IVec2] {
         &self.corners
     }
@@ -73,19 +112,29 @@ impl CellPath {
 
     /// Every cell of the path in order, both ends included.
     pub fn cells(&self) -> impl Iterator<Item = IVec2> {
-        let segments = self.corners.windows(2).flat_map(|segment| {
-            let offset = segment[1] - segment[0];
-            (1..=offset.abs().max_element()).map(move |step| segment[0] + offset.signum() * step)
+        let segments = self.stretches().flat_map(|(from, to, is_link)| {
+            let steps = if is_link {
+                1
+            } else {
+                (to - from).abs().max_element()
+            };
+            (0..steps)
+                .rev()
+                .map(move |left| to - (to - from).signum() * left)
         });
         self.corners.first().copied().into_iter().chain(segments)
     }
 
-    /// The length in cells: 1 for a straight step and √2 for a diagonal one.
+    /// The length in cells: 1 for a straight step and √2 for a diagonal one. Links don't count.
     pub fn length(&self) -> f32 {
-        length(&self.corners) as f32
+        let walked = self
+            .stretches()
+            .filter(|it| !it.2)
+            .map(|(from, to, _)| length(&[from, to]));
+        walked.fold(0., |sum, stretch| sum + stretch) as f32
     }
 
-    /// The length in cells, with each step multiplied by the mean cost of its two cells.
+    /// The length in cells, with each step multiplied by the mean cost of its two cells, plus the links' costs in cells.
     pub fn cost(&self) -> f32 {
         self.cost
     }

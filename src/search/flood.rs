@@ -90,6 +90,19 @@ impl Lease {
     pub fn cost(&self, index: usize) -> Option<u64> {
         Some(!self.0.costs[index]).filter(|&cost| cost != UNSEEN)
     }
+
+    /// The source that the way to a cell that has been reached starts at.
+    pub fn source_of(&self, open: &Bits, mut cell: IVec2) -> IVec2 {
+        while let Some(before) = step_back(cell, self.0.arrivals[open.index(cell)]) {
+            cell = before;
+        }
+        cell
+    }
+
+    pub fn flooded<'a>(&'a self, open: &'a Bits) -> Flooded<'a> {
+        let scratch = &self.0;
+        Flooded { open, scratch }
+    }
 }
 
 impl Drop for Lease {
@@ -110,6 +123,8 @@ pub struct Extent<'a> {
     pub bearing: Option<&'a Bearing<'a>>,
     /// With this it ends at the cheapest of `towards`, or pauses when it has queued cells so many times.
     pub stops: Option<usize>,
+    /// It pauses once it has got past this cost.
+    pub horizon: u64,
 }
 
 /// The outcome of a flood.
@@ -257,8 +272,46 @@ pub fn go_on<'a>(
         towards: None,
         bearing: None,
         stops: Some(scratch.queued + steps * QUEUED_A_STEP),
+        horizon: u64::MAX,
     };
     spread_to(neighbors, scratch, open, ground, source.as_slice(), extent)
+}
+
+/// Gives some free cells lower costs, and floods on until it is past `horizon` or has taken about `steps`.
+/// Returns a cost below which all cells have spread, unless all have, and the steps.
+pub fn go_past<'a>(
+    Lease(scratch): &mut Lease,
+    open: &Bits,
+    (ground, neighbors): (impl StepCosts<'a>, Neighbors),
+    seeds: impl Iterator<Item = (IVec2, u64)>,
+    (horizon, limit): (u64, u64),
+    steps: u64,
+) -> (Option<u64>, u64) {
+    let known = scratch.queued;
+    let most = known as u64 + steps.min(u32::MAX.into()) * QUEUED_A_STEP as u64;
+    let extent = Extent {
+        limit,
+        towards: None,
+        bearing: None,
+        stops: Some(most.try_into().unwrap_or(usize::MAX)),
+        horizon,
+    };
+    if known == 0 {
+        scratch.shift = band_shift(ground);
+    }
+    for (cell, cost) in seeds {
+        if cost < !scratch.costs[open.index(cell)] {
+            scratch.band = scratch.band.min(cost >> scratch.shift);
+            scratch.offer(ground, &extent, cell, open.index(cell), cost, STEPS.len());
+        }
+    }
+    let is_done = spread_to(neighbors, scratch, open, ground, &[], extent);
+    let front = (!is_done).then_some(scratch.band << scratch.shift);
+    (front, ((scratch.queued - known) / QUEUED_A_STEP) as u64)
+}
+
+fn band_shift<'a>(ground: impl StepCosts<'a>) -> u32 {
+    (STRAIGHT * ground.cheapest_pair()).ilog2()
 }
 
 /// Begins a search from cell to cell or goes on with one, and counts the steps of work.
@@ -283,6 +336,7 @@ pub(super) fn search<'a, G: StepCosts<'a>>(
         towards: Some(goals),
         bearing,
         stops: Some(most.try_into().unwrap_or(usize::MAX)),
+        horizon: u64::MAX,
     };
     let is_done = spread_to(
         graph.neighbors,
@@ -334,7 +388,7 @@ fn spread<'a, const N: usize>(
         0
     };
     if scratch.queued == 0 {
-        scratch.shift = (STRAIGHT * ground.cheapest_pair()).ilog2() - finer;
+        scratch.shift = band_shift(ground) - finer;
     }
     scratch.can_pause = stops.is_some();
     // The margin leaves room to add a step, and an estimate, without overflow.
@@ -390,7 +444,9 @@ fn spread<'a, const N: usize>(
                 scratch.offer(ground, &extent, cell + STEPS[step], next, costs[step], step);
             }
         }
-        if stops.is_some_and(|most| scratch.queued > most) {
+        if stops.is_some_and(|most| scratch.queued > most)
+            || scratch.band > extent.horizon >> scratch.shift
+        {
             return false;
         }
     }

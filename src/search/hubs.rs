@@ -11,7 +11,8 @@ mod ramps;
 mod ranking;
 mod repair;
 
-pub use query::HubBearing;
+pub use query::{HubBearing, HubMark};
+pub use ramps::turn;
 
 use labels::{Labels, Signpost};
 use ramps::Ramps;

@@ -70,13 +70,13 @@ struct Origin {
 }
 
 /// The words that a run in one direction reads.
-struct Lane<'a> {
+struct Track<'a> {
     open: &'a [u64],
     stops: &'a [u64],
     rough: Option<&'a [u64]>,
 }
 
-impl<'a> Lane<'a> {
+impl<'a> Track<'a> {
     #[inline(always)]
     fn new<const AXIS: usize>(layer: &'a Layer, ground: impl StepCosts<'a>, sign: i32) -> Self {
         let lanes = [&layer.rows, &layer.columns][AXIS];
@@ -96,7 +96,7 @@ impl<'a> Lane<'a> {
 impl<'a, G: StepCosts<'a>> Search<'a, '_, G> {
     fn steps(&self) -> u64 {
         (self.frontier.nodes().len() - self.known) as u64
-            + self.swept / if G::UNIT == Plain::UNIT { 8 } else { 4 }
+            + self.swept / if G::UNIT == Plain::<1>::UNIT { 8 } else { 4 }
     }
 
     /// `None` if the steps run out.
@@ -284,8 +284,8 @@ impl<'a, G: StepCosts<'a>> Search<'a, '_, G> {
     fn sweep_towards<const X: i32, const Y: i32>(&mut self, origin: &Origin, mut cell: IVec2) {
         let (step, layer) = (IVec2::new(X, Y), self.layer);
         let (rows, columns) = (
-            Lane::new::<0>(layer, self.ground, X),
-            Lane::new::<1>(layer, self.ground, Y),
+            Track::new::<0>(layer, self.ground, X),
+            Track::new::<1>(layer, self.ground, Y),
         );
         let (open, transposed) = (&layer.rows.open, &layer.columns.open);
         let (across, up, sideways) = (
@@ -331,7 +331,7 @@ impl<'a, G: StepCosts<'a>> Search<'a, '_, G> {
             0 => self.layer.rows.open.index(cell),
             _ => self.layer.columns.open.index(cell.yx()),
         };
-        let lane = Lane::new::<AXIS>(self.layer, self.ground, sign);
+        let lane = Track::new::<AXIS>(self.layer, self.ground, sign);
         self.run_in::<AXIS>(&lane, index, origin, cell, cost, sign);
     }
 
@@ -339,7 +339,7 @@ impl<'a, G: StepCosts<'a>> Search<'a, '_, G> {
     #[inline(always)]
     fn run_in<const AXIS: usize>(
         &mut self,
-        lane: &Lane,
+        lane: &Track,
         index: usize,
         origin: &Origin,
         cell: IVec2,

@@ -71,11 +71,16 @@ pub struct Landmarks {
     mark: u32,
 }
 
-/// The range of the goals' distances to each landmark.
-pub struct LandmarkBearing<'a> {
-    landmarks: &'a Landmarks,
+/// The range of some cells' distances to each landmark.
+pub struct LandmarkRange {
     low: [Vec4; COUNT / 4],
     high: [Vec4; COUNT / 4],
+}
+
+pub struct LandmarkBearing<'a> {
+    landmarks: &'a Landmarks,
+    /// That of the goals.
+    pub range: LandmarkRange,
 }
 
 impl LandmarkBearing<'_> {
@@ -93,17 +98,27 @@ impl LandmarkBearing<'_> {
         } else {
             (2., 3.)
         };
-        self.low = std::array::from_fn(|i| self.low[i].min(own[i] - below));
-        self.high = std::array::from_fn(|i| self.high[i].max(own[i] + above));
+        let LandmarkRange { low, high } = &mut self.range;
+        *low = std::array::from_fn(|i| low[i].min(own[i] - below));
+        *high = std::array::from_fn(|i| high[i].max(own[i] + above));
     }
 
     #[inline(always)]
     pub fn distance(&self, corner: usize) -> u32 {
-        let (here, mut widest) = (self.landmarks.rows.get(corner), Vec4::ZERO);
-        for (group, here) in here.into_iter().enumerate() {
+        let here = self.landmarks.rows.get(corner);
+        self.distance_to(&LandmarkRange {
+            low: here,
+            high: here,
+        })
+    }
+
+    #[inline(always)]
+    pub fn distance_to(&self, other: &LandmarkRange) -> u32 {
+        let (own, mut widest) = (&self.range, Vec4::ZERO);
+        for group in 0..COUNT / 4 {
             widest = widest
-                .max(self.low[group] - here)
-                .max(here - self.high[group]);
+                .max(own.low[group] - other.high[group])
+                .max(other.low[group] - own.high[group]);
         }
         widest.max_element() as i32 as u32 * self.landmarks.mark
     }
@@ -179,7 +194,7 @@ impl Landmarks {
         for lane in 0..SKETCHED {
             let field = sweep(
                 corners.open(),
-                Plain,
+                Plain::<1>,
                 Neighbors::Eight,
                 &[corners.cell(landmark)],
             )?;
@@ -201,8 +216,10 @@ impl Landmarks {
     pub fn bearing(&self) -> LandmarkBearing<'_> {
         LandmarkBearing {
             landmarks: self,
-            low: [Vec4::INFINITY; COUNT / 4],
-            high: [Vec4::ZERO; COUNT / 4],
+            range: LandmarkRange {
+                low: [Vec4::INFINITY; COUNT / 4],
+                high: [Vec4::ZERO; COUNT / 4],
+            },
         }
     }
 }

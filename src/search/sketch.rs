@@ -33,9 +33,5 @@ pub fn sketch(open: Bits, layer: &Layer) -> Option<Guidebook> {
         .map(|it| it.1)
         .min_by_key(|&it| corners.cell(it).element_sum())?;
     let table = Distances::Landmarks(Landmarks::sketch(&corners, first)?);
-    Some(Guidebook {
-        corners: corners.into(),
-        measure: Measure::Length,
-        table,
-    })
+    Some(Guidebook::new(corners.into(), Measure::Length, table))
 }

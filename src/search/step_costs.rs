@@ -32,11 +32,12 @@ pub trait StepCosts<'a>: Copy {
     fn rough(self) -> Option<&'a [Bits; 2]>;
 }
 
+/// Plain ground, in a unit that is as fine as the caller needs.
 #[derive(Clone, Copy)]
-pub struct Plain;
+pub struct Plain<const UNIT: u64>;
 
-impl<'a> StepCosts<'a> for Plain {
-    const UNIT: u64 = 1;
+impl<'a, const UNIT: u64> StepCosts<'a> for Plain<UNIT> {
+    const UNIT: u64 = UNIT;
 
     fn weight(self, _: usize) -> u64 {
         1
@@ -47,11 +48,11 @@ impl<'a> StepCosts<'a> for Plain {
     }
 
     fn pair(self, _: u64, _: u64) -> u64 {
-        1
+        UNIT
     }
 
     fn cheapest_pair(self) -> u64 {
-        1
+        UNIT
     }
 
     fn rough(self) -> Option<&'a [Bits; 2]> {

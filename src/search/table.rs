@@ -6,6 +6,7 @@ mod timing;
 pub use jobs::RestingMap;
 
 use super::corner_graph::{CornerGraph, Measure};
+use super::drift::Drift;
 use super::guide::{Distances, Guidebook};
 use super::hubs::Hubs;
 use super::landmarks::Landmarks;
@@ -27,6 +28,8 @@ pub struct Table {
     /// It has the guide meanwhile.
     repair: Option<(u64, Paced<Option<Guidebook>>)>,
     build: Option<(u64, Build)>,
+    /// How the map has scrolled since that began.
+    drift: Option<Drift>,
     /// The last that a build was started for.
     started: Option<u64>,
     /// The corners of the last map whose hubs did not fit.
@@ -64,6 +67,21 @@ impl Table {
         (self.guide, self.repair, self.has_news) = (Some(dated).zip(guide), None, true);
     }
 
+    fn adopt_built(&mut self, dated: u64, mut guide: Guidebook) {
+        guide.drift = self.drift;
+        self.adopt(dated, Some(guide));
+    }
+
+    /// Follows a map that has scrolled. `drifted` is [`Drift::after`]. A build by cost can't go on.
+    pub fn scroll(&mut self, is_by_cost: bool, drifted: impl Fn(Option<Drift>) -> Option<Drift>) {
+        (self.repair, self.drift) = (None, drifted(self.drift));
+        self.build.take_if(|_| is_by_cost || self.drift.is_none());
+        self.guide.take_if(|(_, guide)| {
+            guide.drift = drifted(guide.drift);
+            guide.drift.is_none()
+        });
+    }
+
     /// Drops all that it has, and waits for quiet.
     pub fn clear(&mut self) {
         (self.guide, self.repair, self.build) = Default::default();
@@ -74,7 +92,8 @@ impl Table {
 
     /// Counts a frame, and returns whether it is time to build, if the map has changed.
     pub fn is_due(&mut self, version: Version) -> bool {
-        let has_hubs = self.repair.is_some() || self.has_hubs();
+        let has_drifted = self.guide.as_ref().is_some_and(|it| it.1.drift.is_some());
+        let has_hubs = self.repair.is_some() || self.has_hubs() && !has_drifted;
         self.timing
             .tick(version.changed, self.build.is_some(), has_hubs)
             || self.started.is_none()
@@ -83,7 +102,11 @@ impl Table {
     /// Has the guide take in freed ground, as far as the slices go.
     pub fn mend(&mut self, version: Version, slices: &mut u64, resting: impl Fn() -> RestingMap) {
         while *slices > 0 {
-            if let Some((_, guide)) = self.guide.take_if(|it| it.0 < version.freed) {
+            if let Some((_, guide)) = self
+                .guide
+                .take_if(|it| it.0 < version.freed)
+                .filter(|it| it.1.drift.is_none())
+            {
                 self.repair = Some((version.changed, Paced::new(repaired(guide, resting()))));
             }
             let Some((dated, repair)) = &mut self.repair else {
@@ -106,8 +129,9 @@ impl Table {
         self.started = Some(version.changed);
         if !self
             .guide(version)
-            .is_some_and(|it| *it.corners.open() == resting.open)
+            .is_some_and(|it| it.has_cells(&resting.open))
         {
+            self.drift = None;
             self.timing.begin_build();
             self.build = Some((
                 version.changed,
@@ -131,12 +155,12 @@ impl Table {
             let may_fit = count <= self.too_dense.map_or(Hubs::MOST_CORNERS, |it| it * 3 / 4);
             let goes_on = wants_hubs && may_fit && !matches!(graph.measure, Measure::RoughCost(_));
             if !(goes_on && keeps_guide) {
-                let guide = Guidebook {
-                    corners: graph.corners.clone(),
-                    measure: graph.measure,
-                    table: Distances::Landmarks(landmarks),
-                };
-                self.adopt(dated, Some(guide));
+                let guide = Guidebook::new(
+                    graph.corners.clone(),
+                    graph.measure,
+                    Distances::Landmarks(landmarks),
+                );
+                self.adopt_built(dated, guide);
             }
             self.build = goes_on.then(|| (dated, Build::Hubs(Paced::new(hubs(graph)), count)));
         }
@@ -145,7 +169,7 @@ impl Table {
         {
             let dated = *dated;
             match outcome {
-                Some(_) => self.adopt(dated, outcome),
+                Some(guide) => self.adopt_built(dated, guide),
                 None => self.too_dense = Some(*count),
             }
             self.build = None;

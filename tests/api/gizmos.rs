@@ -129,3 +129,43 @@ fn cells_are_drawn_where_a_camera_sees_the_ground() {
         );
     }
 }
+
+#[test]
+fn links_and_every_grid_are_drawn_where_they_are_in_the_world() {
+    let mut app = app_of((gizmo_plugins(), plugin()));
+    let deck = app.spawn((
+        LocalGrid::new(Rect::new(0., 0., 40., 40.), 10.),
+        Transform::from_xyz(1000., 0., 5.),
+    ));
+    app.spawn((
+        Obstacle,
+        NavShape::from(Rectangle::new(8., 8.)),
+        xy(35., 35.),
+        ChildOf(deck),
+    ));
+    app.spawn(NavLink::one_way(Vec2::ZERO, (deck, vec2(5., 5.))));
+    app.spawn((xy(-100., 0.), PathRequest::to(vec2(25., 5.)).on_grid(deck)));
+    let [links, blocked, bounds] = [0.2, 0.4, 0.6].map(|red| Color::srgb(red, 0., 0.));
+    configure(&mut app, |_, gizmos| {
+        (gizmos.links, gizmos.blocked, gizmos.bounds) = (Some(links), Some(blocked), Some(bounds))
+    });
+    assert_eq!(
+        drawn(&mut app, GREEN),
+        [
+            vec2(-100., 0.),
+            Vec2::ZERO,
+            vec2(1005., 5.),
+            vec2(1025., 5.)
+        ]
+    );
+    assert_eq!(drawn(&mut app, links)[..2], [Vec2::ZERO, vec2(1005., 5.)]);
+    assert_eq!(
+        drawn(&mut app, blocked),
+        [vec2(1030., 35.), vec2(1040., 35.)]
+    );
+    assert!(
+        [vec2(250., 250.), vec2(1040., 40.)]
+            .iter()
+            .all(|it| drawn(&mut app, bounds).contains(it))
+    );
+}

@@ -14,6 +14,8 @@ mod changes;
 #[cfg(feature = "rapier")]
 mod costs;
 #[cfg(feature = "rapier")]
+mod endless;
+#[cfg(feature = "rapier")]
 mod faults;
 #[cfg(feature = "rapier")]
 mod gaps;
@@ -23,6 +25,9 @@ mod gizmos;
 mod grid;
 mod kinds;
 mod lifecycle;
+#[cfg(feature = "rapier")]
+mod links;
+mod local_grids;
 #[cfg(feature = "rapier")]
 mod long_frames;
 mod maps;
@@ -48,3 +53,4 @@ mod search;
 mod shapes;
 mod support;
 mod tables;
+mod world;

@@ -3,7 +3,9 @@
 mod battles;
 mod bodies;
 mod chase;
+mod crossing;
 mod crowds;
+mod decks;
 mod field;
 mod following;
 mod gaits;

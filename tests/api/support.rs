@@ -3,6 +3,7 @@
 pub mod app;
 pub mod backend;
 pub mod judge;
+pub mod linked;
 pub mod placing;
 pub mod process;
 pub mod random;

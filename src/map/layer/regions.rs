@@ -82,6 +82,24 @@ impl Regions {
         }
     }
 
+    /// Follows cells that have scrolled. Those in `kept` are as they were, and so are those past `usable`.
+    pub fn scroll(&mut self, open: &Bits, by: IVec2, kept: IRect, usable: IVec2) {
+        let (mut old, mut changed) = (std::mem::replace(self, Self::new(open)), Vec::new());
+        for block in self.all() {
+            let cells = IRect {
+                min: block * BLOCK,
+                max: ((block + 1) * BLOCK).min(usable),
+            };
+            if by % BLOCK == IVec2::ZERO && !cells.is_empty() && kept.union(cells) == kept {
+                let (from, to) = (self.index(block + by / BLOCK), self.index(block));
+                self.blocks[to] = std::mem::take(&mut old.blocks[from]);
+            } else {
+                changed.push(block);
+            }
+        }
+        self.refresh(open, &changed);
+    }
+
     fn label(&mut self, open: &Bits, at: IVec2) {
         let mut sets = UnionFind::<u16>::with_capacity(128);
         let mut first_runs = [0; BLOCK as usize];
@@ -198,9 +216,14 @@ impl Regions {
         self.all().filter(has_any).count() as f32 / self.blocks.len() as f32
     }
 
-    /// The cell of a region, or of any, that is closest to `point`, with those elsewhere that nearly tie.
-    pub fn closest(&self, open: &Bits, region: Option<Region>, point: DVec2) -> Vec<IVec2> {
-        let is_wanted = |other: &Region| region.is_none_or(|region| region == *other);
+    /// The cell of some regions that is closest to `point`, with those elsewhere that nearly tie.
+    pub fn closest(
+        &self,
+        open: &Bits,
+        is_wanted: impl Fn(Region) -> bool,
+        point: DVec2,
+    ) -> Vec<IVec2> {
+        let is_wanted = |region: &Region| is_wanted(*region);
         let bound = |block: IVec2| {
             let cells = IRect::from_corners(block * BLOCK, (block + 1) * BLOCK);
             Aabb::of_cells(cells).distance(point)

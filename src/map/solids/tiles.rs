@@ -10,6 +10,12 @@ pub fn bit(cell: IVec2) -> u64 {
     1 << (cell.y % SIDE * SIDE + cell.x % SIDE)
 }
 
+/// The bits of a square's first so many columns and rows, of which there is at least one.
+pub fn first(count: IVec2) -> u64 {
+    let count = count.min(IVec2::splat(SIDE));
+    (((1 << count.x) - 1) * (u64::MAX / 0xFF)) >> (SIDE * (SIDE - count.y))
+}
+
 /// Covers the walls of the square whose first cell is `origin` with a few rectangles.
 pub fn rectangles(mut walls: u64, origin: IVec2) -> impl Iterator<Item = IRect> {
     std::iter::from_fn(move || {

@@ -6,8 +6,8 @@ use bevy::math::{IRect, IVec2, Vec2Swizzles};
 use slab::Slab;
 
 use super::{Ground, Marks, PLAIN};
-use crate::geometry::bits::{Bits, each_in};
-use crate::geometry::tolerance::AREA_REACH;
+use crate::geometry::bits::{Bits, all_but, each_in, overlap};
+use crate::geometry::tolerance::{AREA_REACH, AREA_REPAIR};
 use crate::geometry::{Aabb, Buckets, Convex, Tiling, cover};
 
 /// Cells along the side of a patch, the unit in which long lines skip over even ground.
@@ -28,6 +28,14 @@ pub struct Summary {
     pub rough: u32,
     /// How many are cheaper than plain ground.
     pub bargains: u32,
+}
+
+impl Summary {
+    const PLAIN: Self = Self {
+        cheapest: PLAIN,
+        rough: 0,
+        bargains: 0,
+    };
 }
 
 pub struct TerrainMap {
@@ -51,11 +59,7 @@ pub struct TerrainMap {
 impl TerrainMap {
     pub fn new(size: IVec2) -> Self {
         let rows = Bits::new(size, 0);
-        let plain = Summary {
-            cheapest: PLAIN,
-            rough: 0,
-            bargains: 0,
-        };
+
         Self {
             weights: Arc::new(vec![PLAIN; rows.positions()]),
             marks: Arc::new(vec![0; rows.positions()]),
@@ -64,7 +68,7 @@ impl TerrainMap {
             tiles: Vec::new(),
             areas: Slab::new(),
             buckets: Buckets::new(Tiling::new(size, BUCKET)),
-            patches: vec![plain; ((size + PATCH - 1) / PATCH).element_product() as usize],
+            patches: vec![Summary::PLAIN; ((size + PATCH - 1) / PATCH).element_product() as usize],
             whole: OnceLock::new(),
         }
     }
@@ -158,6 +162,89 @@ impl TerrainMap {
             self.buckets.insert(bucket, bounds, id);
         }
         id
+    }
+
+    /// Moves the bounds by whole patches. The tiles that they leave are lost.
+    pub fn scroll(&mut self, by: IVec2) {
+        let (size, tiling, mut boxes) = (self.size(), self.buckets.tiling, Vec::new());
+        for (id, area) in &mut self.areas {
+            area.shape.shift(-by.as_dvec2());
+            let bounds = area.shape.bounds();
+            boxes.extend(
+                tiling
+                    .over(bounds)
+                    .map(|bucket| (bucket, bounds, id as u32)),
+            );
+        }
+        self.buckets = Buckets::new(tiling);
+        self.buckets.insert_all(&mut boxes);
+
+        let (kept, rows) = (overlap(size, by, 0), &self.rough[0]);
+        let index = |cell: IVec2| rows.index(cell);
+        slide(
+            Arc::make_mut(&mut self.weights).as_mut_slice(),
+            index,
+            size,
+            by,
+            PLAIN,
+        );
+        slide(
+            Arc::make_mut(&mut self.marks).as_mut_slice(),
+            index,
+            size,
+            by,
+            0,
+        );
+        if !self.tiles.is_empty() {
+            slide(&mut self.tiles, index, size, by, Ground::PLAIN);
+        }
+        let patches = (size + PATCH - 1) / PATCH;
+        let index = |patch: IVec2| (patch.y * patches.x + patch.x) as usize;
+        slide(
+            &mut self.patches,
+            index,
+            patches,
+            by / PATCH,
+            Summary::PLAIN,
+        );
+        let turned = IRect::from_corners(kept.min.yx(), kept.max.yx());
+        self.rough = [
+            rows.shifted(by, kept),
+            self.rough[1].shifted(by.yx(), turned),
+        ];
+        self.whole.take();
+
+        // The cells at the edges of what is kept have new neighbours.
+        let around = kept
+            .inflate(1)
+            .intersect(IRect::from_corners(IVec2::ZERO, size));
+        let inner = overlap(size, by, 1);
+        for edge in all_but(size, inner)
+            .map(|side| side.intersect(around))
+            .filter(|edge| !edge.is_empty())
+        {
+            self.refresh(edge);
+        }
+        for fresh in all_but(size, kept) {
+            let touched: Vec<IRect> = self
+                .areas_over(fresh)
+                .map(|it| {
+                    it.shape
+                        .bounds()
+                        .grow(AREA_REPAIR)
+                        .cells(size)
+                        .intersect(fresh)
+                })
+                .collect();
+            let is_many = touched
+                .iter()
+                .map(|it| i64::from(it.size().element_product()))
+                .sum::<i64>()
+                > fresh.size().element_product().into();
+            for cells in if is_many { vec![fresh] } else { touched } {
+                self.repair(cells);
+            }
+        }
     }
 
     pub fn part(&self, id: u32) -> &Convex {
@@ -264,6 +351,28 @@ impl TerrainMap {
                 whole.0.bargains -= old.bargains;
                 self.whole = OnceLock::from(take_in(whole, patch, summary));
             }
+        }
+    }
+}
+
+/// Gives each cell of a table of rows the value of the one that is `by` further on, or else `blank`.
+fn slide<T: Copy>(
+    values: &mut [T],
+    index: impl Fn(IVec2) -> usize,
+    size: IVec2,
+    by: IVec2,
+    blank: T,
+) {
+    let kept = overlap(size, by, 0);
+    if !kept.is_empty() {
+        values.copy_within(
+            index(kept.min + by)..=index(kept.max - 1 + by),
+            index(kept.min),
+        );
+    }
+    for IRect { min, max } in all_but(size, kept) {
+        for y in min.y..max.y {
+            values[index(min.with_y(y))..][..(max.x - min.x) as usize].fill(blank);
         }
     }
 }

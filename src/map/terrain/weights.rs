@@ -8,7 +8,7 @@ use super::cells::PATCH;
 use super::{KINDS, Marks, PLAIN, TerrainMap};
 use crate::geometry::bits::{Bits, each_in, three};
 use crate::geometry::tolerance::GRAZE;
-use crate::geometry::{Aabb, Ray};
+use crate::geometry::{Aabb, Layout, Ray};
 
 #[derive(Clone)]
 pub struct Weights<'a> {
@@ -163,7 +163,12 @@ impl<'a> Weights<'a> {
         self.integrate(from, to, 0.)
     }
 
-    /// The same for a line that is yet to be rounded, which must not even graze a closed cell.
+    /// Whether a straight line enters a closed cell. It may be outside the bounds.
+    pub fn is_closed_between(&self, layout: &Layout, from: DVec2, to: DVec2) -> bool {
+        (layout.clip(from, to)).is_some_and(|[from, to]| self.along(from, to).is_infinite())
+    }
+
+    /// The same as [`along`](Self::along) for a line that is yet to be rounded, which must not even graze a closed cell.
     pub fn along_safely(&self, from: DVec2, to: DVec2) -> f64 {
         self.integrate(from, to, if self.closed.is_empty() { 0. } else { GRAZE })
     }

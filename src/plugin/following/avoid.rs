@@ -1,16 +1,19 @@
 //! Makes a crowd of the entities that avoid each other, and gives each follower its step back.
 
+use std::collections::BTreeMap;
+
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::NonSendMarker;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
+use super::crossing::Stage;
 use super::{FollowerState, PathFollower};
 use crate::map::Kinds;
 use crate::movement::crowd::{Detour, Member, Workspace, avoid, standers};
 use crate::planning::Cause;
 use crate::plugin::avoidance::{Avoidance, STANDING, Trail};
-use crate::plugin::grids::NavGrid;
+use crate::plugin::grids::{GridId, GridsMut, NavGrid};
 use crate::plugin::parallel::in_parallel;
 use crate::plugin::physics::{AsShape, NavShape};
 use crate::plugin::requests::{Agents, Asker, PathTarget};
@@ -41,6 +44,11 @@ impl AvoiderItem<'_, '_> {
                     (self.follower.as_mut()).map(|it| std::mem::take(&mut it.1.walker.drift));
                 self.trail
                     .extend(member, drift.unwrap_or_default(), seconds);
+                // Nobody plans a way round one who is about to be gone.
+                member.has_stood &= self
+                    .follower
+                    .as_ref()
+                    .is_none_or(|it| !it.1.memory.is_crossing());
                 return true;
             }
             // A follower learns its radius with its first path.
@@ -61,14 +69,19 @@ impl AvoiderItem<'_, '_> {
         false
     }
 
-    fn member(&self, agents: &Agents, grid: &NavGrid) -> Member {
+    /// `None` for one that is nowhere, or is out of the way on a link.
+    fn member(&self, agents: &Agents, grids: &GridsMut) -> Option<(GridId, Member)> {
         let given = self.avoidance.radius;
         let Some((follower, state)) = &self.follower else {
-            let position = agents.hierarchy.position(self.entity).unwrap_or(Vec2::NAN);
-            return Member::fixed(
-                position,
-                given.unwrap_or_else(|| agents.path_radius(self.entity, grid.layout())),
-            );
+            let at = agents.hierarchy.position(self.entity).ok()?;
+            let layout = grids.get(at.grid)?.layout();
+            return Some((
+                at.grid,
+                Member::fixed(
+                    at.point,
+                    given.unwrap_or_else(|| agents.path_radius(self.entity, layout)),
+                ),
+            ));
         };
         let FollowerState {
             walker,
@@ -78,45 +91,82 @@ impl AvoiderItem<'_, '_> {
         } = &**state;
         let (gait, room) = (&step.gait, if step.gait.is_solid { SOLID } else { 1. });
         let radius = given.unwrap_or(gait.clearance.radius * room);
+        let fixed = || (step.plane.grid, Member::fixed(walker.position, radius));
+        if let Some(transit) = memory.transit.as_ref().filter(|it| it.has_entered()) {
+            return (transit.stage == Stage::Handed || transit.traverse.is_at_entry()).then(fixed);
+        }
         if follower.paused || memory.fault.is_some() || gait.speed * step.seconds <= 0. {
-            return Member::fixed(walker.position, radius);
+            return Some(fixed());
         }
         let mut member = Member::of(walker, gait.clearance, radius, gait.speed * step.seconds);
         member.detour = step.detour;
-        member.is_pursuing = matches!(memory.order, Some((PathTarget::Entity(_), _)));
-        member
+        member.is_pursuing = matches!(memory.order, Some((PathTarget::Entity(_), ..)));
+        Some((step.plane.grid, member))
     }
 }
 
+/// Those who are on one grid.
+#[derive(Default)]
+pub struct Throng {
+    members: Vec<Member>,
+    entities: Vec<Entity>,
+}
+
 pub fn avoid_each_other(
-    mut grid: ResMut<NavGrid>,
+    mut grids: GridsMut,
     time: Res<Time>,
     agents: Agents,
     mut crowd: Query<Avoider>,
     mut askers: Query<&mut Asker>,
-    mut buffers: Local<(Vec<Member>, Vec<Entity>, Workspace)>,
+    mut buffers: Local<(Throng, BTreeMap<GridId, Throng>, Workspace)>,
     _: NonSendMarker,
 ) {
-    let (members, entities, scratch) = &mut *buffers;
-    members.clear();
-    entities.clear();
+    let (main, locals, scratch) = &mut *buffers;
     for mut avoider in &mut crowd {
-        let mut member = avoider.member(&agents, &grid);
-        if avoider.join(&mut member, time.delta_secs()) {
-            members.push(member);
-            entities.push(avoider.entity);
+        if let Some((grid, mut member)) = avoider.member(&agents, &grids)
+            && avoider.join(&mut member, time.delta_secs())
+        {
+            let throng = if grid == GridId::Main {
+                &mut *main
+            } else {
+                locals.entry(grid).or_default()
+            };
+            throng.members.push(member);
+            throng.entities.push(avoider.entity);
         }
     }
+    // A grid that all have left is seen to once more, which takes its standers off it.
+    let mut see_to = |id: GridId, throng: &mut Throng| {
+        if let Some(mut grid) = grids.get_mut(id) {
+            // No query of the game's heeds standers, so they are no change to it.
+            jostle(
+                throng,
+                grid.bypass_change_detection(),
+                scratch,
+                time.elapsed_secs_f64(),
+                &mut crowd,
+                &mut askers,
+            );
+        }
+        throng.entities.clear();
+        throng.members.drain(..).len() > 0
+    };
+    see_to(GridId::Main, main);
+    locals.retain(|&id, throng| see_to(id, throng));
+}
 
-    let outcomes = avoid(
-        members,
-        scratch,
-        grid.map(),
-        time.elapsed_secs_f64(),
-        |jobs, work| in_parallel(jobs, work),
-    );
-    // The query goes through the members in the same order as before, among some that were left out.
-    let (mut avoiders, mut seekers) = (crowd.iter_mut(), Vec::new());
+fn jostle(
+    Throng { members, entities }: &mut Throng,
+    grid: &mut NavGrid,
+    scratch: &mut Workspace,
+    seconds: f64,
+    crowd: &mut Query<Avoider>,
+    askers: &mut Query<&mut Asker>,
+) {
+    let outcomes = avoid(members, scratch, grid.map(), seconds, |jobs, work| {
+        in_parallel(jobs, work)
+    });
+    let mut seekers = Vec::new();
     for (index, (member, outcome)) in outcomes.enumerate() {
         let entity = entities[index];
         if outcome.outlook.needs_detour
@@ -127,20 +177,16 @@ pub fn avoid_each_other(
             asker.ticket.raise(Cause::Strayed);
             seekers.push(index);
         }
-        if let Some((_, mut state)) = avoiders
-            .find(|it| it.entity == entity)
-            .and_then(|it| it.follower)
-        {
+        if let Some((_, mut state)) = crowd.get_mut(entity).ok().and_then(|it| it.follower) {
             state.walker.heed(outcome);
         }
     }
     for index in seekers {
         members[index].detour = Detour::Taken;
     }
-    // No query of the game's heeds standers, so they are no change to it.
     let standing =
         standers(members).map(|(index, is_post)| (entities[index], &members[index], is_post));
-    put_on_map(standing, grid.bypass_change_detection());
+    put_on_map(standing, grid);
 }
 
 /// Makes these the only agents that are obstacles.

@@ -5,9 +5,12 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use bevy::transform::components::TransformTreeChanged;
 
-use super::{Arrived, FollowerState, FollowerStatus, OutsideVelocity, PathFollower, Stuck};
+use super::crossing::Stage;
+use super::{
+    Arrived, Crossing, FollowerState, FollowerStatus, OutsideVelocity, PathFollower, Stuck,
+};
 use crate::movement::State;
-use crate::plugin::grids::NavGrid;
+use crate::plugin::grids::NavGrids;
 use crate::plugin::hierarchy::MAX_DEPTH;
 use crate::plugin::physics::{Body, Engine, Engines, Rates};
 use crate::plugin::requests::Asker;
@@ -45,12 +48,26 @@ pub struct Mover {
 
 pub fn add_outside_velocities(
     mut followers: Query<(&OutsideVelocity, &mut FollowerState)>,
-    grid: Res<NavGrid>,
+    grids: NavGrids,
 ) {
     for (velocity, state) in &mut followers {
-        let FollowerState { step, walker, .. } = state.into_inner();
-        if step.seconds > 0. && velocity.0.length().is_finite() {
-            walker.carry(velocity.0, &step.gait, grid.map(), step.seconds);
+        let FollowerState {
+            step,
+            walker,
+            memory,
+            ..
+        } = state.into_inner();
+        if step.seconds > 0.
+            && velocity.0.length().is_finite()
+            && !memory.is_crossing()
+            && let Some(grid) = grids.get(step.plane.grid)
+        {
+            walker.carry(
+                step.plane.world.matrix2.inverse() * velocity.0,
+                &step.gait,
+                grid.map(),
+                step.seconds,
+            );
         }
     }
 }
@@ -72,16 +89,17 @@ pub fn drive(
         let shift =
             Some(walker.target - walker.position).filter(|shift| shift.is_finite() && seconds > 0.);
         let shift = shift.unwrap_or_default();
-        let moves = shift != Vec2::ZERO;
+        let (moves, plane) = (shift != Vec2::ZERO, step.plane);
         let turn = mover.turn().unwrap_or(0.);
         let rates = match moves {
             true => Rates {
-                linear: shift / seconds,
+                linear: plane.world.matrix2 * shift / seconds,
                 angular: turn / seconds,
             },
             false => Rates::default(),
         };
         mover.state.velocity = rates.linear;
+        mover.note_link();
         if let Some(engine) = &mut engine {
             mover.push(*engine, rates, commands);
         }
@@ -90,16 +108,18 @@ pub fn drive(
         }
         if turn != 0. {
             mover.transform.rotation =
-                (Quat::from_rotation_z(turn) * mover.transform.rotation).normalize();
+                (plane.rotation(turn) * mover.transform.rotation).normalize();
         }
         match &engine {
             Some(engine) if drive == Drive::Controller => {
                 // A controller's step is added to its local transform, which may be trailing the body.
-                mover.place(mover.state.walker.position);
-                let local = mover.state.step.parent.matrix2.inverse() * shift;
+                plane.place(&mut mover.transform, mover.state.walker.position);
+                let local = plane.parent.matrix2.inverse() * shift;
                 engine.control(mover.entity, local, commands);
             }
-            _ if mover.place(mover.state.walker.target) => mover.state.walker.land(),
+            _ if plane.place(&mut mover.transform, mover.state.walker.target) => {
+                mover.state.walker.land()
+            }
             _ => {}
         }
         // Rapier's own propagation skips a hierarchy that is not marked, and then undoes the move.
@@ -156,10 +176,11 @@ impl MoverItem<'_, '_> {
     /// The angle to turn through in this step.
     fn turn(&self) -> Option<f32> {
         let FollowerState { step, walker, .. } = &*self.state;
-        let axis = (self.transform.rotation * self.follower.facing?.extend(0.)).xy();
-        let heading =
-            step.parent.matrix2.inverse() * walker.is_moving().then_some(walker.facing)?;
-        let angle = axis.perp_dot(heading).atan2(axis.dot(heading));
+        let angle = step.plane.angle(
+            self.transform.rotation,
+            self.follower.facing?,
+            walker.is_moving().then_some(walker.facing)?,
+        );
         let most = self.follower.turn_speed * step.seconds;
         angle.is_finite().then(|| angle.min(most).max(-most))
     }
@@ -191,13 +212,26 @@ impl MoverItem<'_, '_> {
         set_rates(engine, self.entity, rates, self.follower, commands);
     }
 
-    /// Puts the entity's transform on a point of the world, if that can be done.
-    fn place(&mut self, point: Vec2) -> bool {
-        let local = self.state.step.parent.inverse().transform_point2(point);
-        if local.is_finite() {
-            self.transform.translation = local.extend(self.transform.translation.z);
+    /// On a link it goes up or down as well, and a jump is no speed.
+    fn note_link(&mut self) {
+        let FollowerState {
+            memory,
+            step,
+            velocity,
+            ..
+        } = &mut *self.state;
+        let Some(transit) = memory.transit.as_mut().filter(|it| it.has_entered()) else {
+            return;
+        };
+        *velocity = velocity.clamp_length_max(if self.follower.manual {
+            0.
+        } else {
+            self.follower.speed.max(0.)
+        });
+        let height = *transit.height.get_or_insert(self.transform.translation.y) + transit.rise;
+        if step.plane.is_xz && matches!(transit.stage, Stage::Going | Stage::Landed) {
+            self.transform.translation.y = height;
         }
-        local.is_finite()
     }
 }
 
@@ -229,13 +263,15 @@ pub fn let_go(
     removed: OnRemove<PathFollower>,
     mut followers: Followers,
     engines: Engines,
-    commands: Commands,
+    mut commands: Commands,
 ) {
+    commands.entity(removed.entity).try_remove::<Crossing>();
     stop(removed.entity, &mut followers, engines, commands);
     if let Ok((_, mut state, asker)) = followers.get_mut(removed.entity) {
         *state = default();
         if let Some(mut asker) = asker {
             (asker.heading_for, asker.goes_round) = (None, 0);
+            asker.leave_link(false);
         }
     }
 }

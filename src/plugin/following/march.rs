@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use super::courses::Guide;
 use super::{FollowerState, PathFollower};
 use crate::movement::formation::{Tempo, places};
-use crate::plugin::grids::NavGrid;
+use crate::plugin::grids::{GridId, GridPoint, NavGrids};
 use crate::plugin::requests::{Agents, PathRequest, PathTarget};
 
 /// Adds [`move_group`](Self::move_group) to `Commands`.
@@ -16,13 +16,30 @@ pub trait GroupCommands {
     ///
     /// Each gets a [`PathRequest`] for its place. One that has a request keeps its options, but for
     /// the range. An entity that is gone, or has no position, is left out.
+    /// The goal is on the grid of the first of them.
     fn move_group(&mut self, group: impl IntoIterator<Item = Entity>, goal: Vec2);
+
+    /// The same for a goal on any grid.
+    fn move_group_to(
+        &mut self,
+        group: impl IntoIterator<Item = Entity>,
+        goal: impl Into<GridPoint>,
+    );
 }
 
 impl GroupCommands for Commands<'_, '_> {
     fn move_group(&mut self, group: impl IntoIterator<Item = Entity>, goal: Vec2) {
         let group: Vec<Entity> = group.into_iter().collect();
-        self.run_system_cached_with(send, (group, goal));
+        self.run_system_cached_with(send, (group, goal, None));
+    }
+
+    fn move_group_to(
+        &mut self,
+        group: impl IntoIterator<Item = Entity>,
+        goal: impl Into<GridPoint>,
+    ) {
+        let GridPoint { grid, point } = goal.into();
+        self.run_system_cached_with(send, (Vec::from_iter(group), point, Some(grid)));
     }
 }
 
@@ -37,27 +54,37 @@ pub struct March {
 }
 
 fn send(
-    In((group, goal)): In<(Vec<Entity>, Vec2)>,
-    grid: Option<Res<NavGrid>>,
+    In((group, goal, given)): In<(Vec<Entity>, Vec2, Option<GridId>)>,
+    grids: NavGrids,
     agents: Agents,
     requests: Query<&PathRequest>,
     mut commands: Commands,
 ) {
     let (mut orders, mut standing) = (Vec::new(), Vec::new());
-    for entity in group {
-        let Some(position) = agents
-            .hierarchy
-            .position(entity)
-            .ok()
-            .filter(|it| it.is_finite())
-        else {
-            continue;
-        };
-        let request = requests
+    let position = |entity: Entity| {
+        Some((
+            entity,
+            agents
+                .hierarchy
+                .position(entity)
+                .ok()
+                .filter(|it| it.point.is_finite())?,
+        ))
+    };
+    let group = Vec::from_iter(group.into_iter().filter_map(position));
+    let id = given
+        .or(group.first().map(|it| it.1.grid))
+        .unwrap_or_default();
+    let grid = grids.get(id);
+    for (entity, at) in group {
+        let seen = || grids.to_local(id, grids.to_world(at)?);
+        let position = (at.grid != id).then(seen).flatten().unwrap_or(at).point;
+        let mut request = requests
             .get(entity)
             .cloned()
             .unwrap_or_else(|_| PathRequest::to(goal));
-        let profile = (grid.as_ref()).and_then(|grid| {
+        request.grid = given.or((at.grid != id).then_some(id));
+        let profile = grid.and_then(|grid| {
             request
                 .profile_with(agents.path_radius(entity, grid.layout()), grid)
                 .ok()
@@ -108,7 +135,7 @@ pub fn keep_pace(
         let is_walked = state
             .memory
             .order
-            .is_some_and(|(target, _)| target == order);
+            .is_some_and(|(target, ..)| target == order);
         let is_elsewhere = matches!(state.memory.guide, Guide::Waypoints | Guide::Field);
         if is_elsewhere
             || request.is_none_or(|it| it.target != order)

@@ -4,9 +4,10 @@ use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
 use super::{
-    Avoidance, FollowerState, OutsideVelocity, PathFollower, Waypoints, avoid, drive, march, steer,
+    Avoidance, FollowerState, OutsideVelocity, PathFollower, Waypoints, avoid, berth, cross, drive,
+    landing, march, steer,
 };
-use crate::plugin::grids::{NavGrid, catch_up_if_behind};
+use crate::plugin::grids::{LocalGrid, NavGrid, PlaceGrids, catch_up_if_behind, place_grids};
 use crate::plugin::group::PathfindingSystems::{Follow, Obstacles, Solve};
 use crate::plugin::physics::{before_step, join_step};
 
@@ -27,6 +28,16 @@ impl Plugin for PathFollowerPlugin {
             .register_type::<PathFollower>()
             .register_type::<Waypoints>()
             .init_resource::<PhysicsGate>()
+            .init_resource::<cross::Traffic>()
+            .add_observer(berth::receive)
+            .add_systems(
+                PostUpdate,
+                berth::carry_riders
+                    .run_if(any_with_component::<berth::Berth>)
+                    .after(PlaceGrids)
+                    .before(TransformSystems::Propagate)
+                    .before(Obstacles),
+            )
             .add_observer(drive::let_go)
             .add_observer(drive::put_away)
             // By then the physics plugin is in, whichever of the two was added first.
@@ -66,17 +77,26 @@ fn add_systems(schedules: &mut Schedules, otherwise: InternedScheduleLabel) -> b
     let set = match label == PostUpdate.intern() {
         true => set
             .before(TransformSystems::Propagate)
+            .before(PlaceGrids)
             .before(Obstacles)
             .before(Solve),
         false => set.after(Solve),
     };
     let systems = (
         catch_up_if_behind,
+        (place_grids, berth::carry_riders)
+            .chain()
+            .run_if(any_with_component::<LocalGrid>),
         march::keep_pace,
         steer::steer,
+        cross::cross_links.run_if(cross::has_traffic),
         avoid::avoid_each_other,
         drive::add_outside_velocities,
-        drive::drive,
+        (
+            drive::drive,
+            landing::report_crossings.run_if(cross::has_traffic),
+        )
+            .chain_ignore_deferred(),
     );
     schedules
         .configure_sets(label, set.run_if(resource_exists::<NavGrid>))

@@ -1,27 +1,33 @@
 //! Gives each follower's [`Walker`] its course and its position, and has it plan a step.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::NonSendMarker;
 use bevy::math::Affine2;
 use bevy::prelude::*;
 
 use super::courses::{self, Guide};
+use super::cross::Traffic;
+use super::crossing::{Stage, Transit};
 use super::drive::Drive;
 use super::march::March;
+use super::plane::Plane;
 use super::schedule::PhysicsGate;
 use super::{Avoidance, FollowField, FollowerState, Memory, PathFollower, Waypoints};
 use crate::map::{Clearance, Profile};
 use crate::movement::crowd::Detour;
 use crate::movement::{Course, Gait, Quarry, State, Walker};
 use crate::planning::{Cause, Gist, Record, Ticket};
-use crate::plugin::grids::{NavGrid, NavPath, PathOptions, PathStatus};
-use crate::plugin::hierarchy::{Hierarchy, Source};
+use crate::plugin::grids::{NavGrid, NavGrids, NavPath, OnGrid, PathLink, PathOptions, PathStatus};
 use crate::plugin::parallel::each_in_parallel;
 use crate::plugin::physics::{Body, Engines};
 use crate::plugin::requests::{Agents, Asker, Orders, PathTarget};
 
 /// The steps after which an agent with no path looks at its shapes again. A change to a child's does not show.
 const CLEARANCE_LIFE: u8 = 15;
+/// One that is this many times its slack from where its last step left it has been moved off its link.
+const MOVED_OFF: f32 = 4.;
 
 #[derive(QueryData)]
 pub struct Agent {
@@ -33,12 +39,14 @@ pub struct Agent {
     field: Option<Ref<'static, FollowField>>,
     path: Option<Ref<'static, NavPath>>,
     orders: Orders,
-    avoidance: Has<Avoidance>,
+    avoidance: Option<&'static Avoidance>,
+    is_on_grid: Has<OnGrid>,
     march: Option<&'static March>,
 }
 
 pub fn steer(
-    grid: Res<NavGrid>,
+    grids: NavGrids,
+    mut traffic: ResMut<Traffic>,
     mut engines: Engines,
     mut gate: ResMut<PhysicsGate>,
     agents: Agents,
@@ -48,6 +56,7 @@ pub fn steer(
 ) {
     let (frame, is_stepping) = (engines.frame(), gate.was_open());
     let engine = engines.running().map(|engine| &*engine);
+    *traffic.0.get_mut() = false;
     // Looking an agent up is cheaper than handing all its parts to another thread.
     let jobs = (followers.iter_mut())
         .map(|(entity, state, asker)| (entity, state.into_inner(), asker.map(Mut::into_inner)));
@@ -55,16 +64,23 @@ pub fn steer(
         let Ok(agent) = parts.get(entity) else {
             return;
         };
-        let parent = agent.parent_space(&agents.hierarchy);
-        let shown = parent.transform_point2(agent.transform.translation.xy());
-        let body = engine.and_then(|it| it.body(agent.entity, frame, shown));
+        let plane = agent.plane(&agents, &grids);
+        let Some((grid, date)) = grids.dated(plane.grid) else {
+            return;
+        };
+        let (shown, has_moved) = (
+            plane.locate(agent.transform),
+            plane.grid != state.step.plane.grid,
+        );
+        let body =
+            engine.and_then(|it| it.body(agent.entity, frame, plane.world.transform_point2(shown)));
         let drive = Drive::choose(agent.follower, body);
         let position = body
             .and_then(|it| it.position)
             .filter(|_| drive != Drive::Manual)
-            .unwrap_or(shown);
+            .map_or(shown, |it| plane.world.inverse().transform_point2(it));
         state.step.seconds = body.map_or(frame, |it| it.seconds * f32::from(is_stepping));
-        (state.step.drive, state.step.parent) = (drive, parent);
+        (state.step.drive, state.step.plane) = (drive, plane);
 
         let guide = agent.guide();
         let ticket = asker
@@ -82,10 +98,10 @@ pub fn steer(
             .and_then(Ticket::gist)
             .map(|it| it.clearance)
             .or(field.map(|it| it.clearance));
-        let clearance = given.unwrap_or_else(|| agent.own_clearance(state, &agents, &grid));
+        let clearance = given.unwrap_or_else(|| agent.own_clearance(state, &agents, grid));
         state.memory.clearance_life *= u8::from(given.is_none());
-        let date = Some(grid.last_changed());
-        if std::mem::replace(&mut state.memory.grid_date, date) != date
+        if state.memory.grid_date.replace(date) != Some(date)
+            || has_moved
             || clearance != state.step.gait.clearance
         {
             state.walker.elbow_room = default();
@@ -97,7 +113,7 @@ pub fn steer(
                 profile,
                 body.filter(|_| drive == Drive::Velocity),
                 &mut state.memory,
-                &grid,
+                grid,
             ),
             acceleration: agent.follower.acceleration.filter(|rate| rate.is_finite()),
             turn_rate: agent.follower.turn_rate.filter(|rate| rate.is_finite()),
@@ -106,22 +122,37 @@ pub fn steer(
             clearance,
             sweeps: drive != Drive::Transform || body.is_some(),
             is_solid: body.is_some_and(|it| it.is_dynamic || drive == Drive::Controller),
-            avoids: agent.avoidance,
+            avoids: agent.avoidance.is_some(),
         };
-        agent.steer(state, guide, position, asker.as_deref(), &agents, &grid);
-        if !agent.avoidance {
+        if let Some(path) = &agent.path {
+            state.memory.leg.follow(path);
+        }
+        if state.memory.is_crossing() {
+            traffic.0.store(true, Relaxed);
+            return agent.stay_on_link(state, position, has_moved, grid);
+        }
+        if has_moved {
+            state.walker.change_ground();
+        }
+        let link = agent.steer(state, guide, position, asker.as_deref(), &agents, grid);
+        if link.is_some() || state.memory.transit.is_some() {
+            agent.queue_for(link, state, &grids);
+            traffic.0.store(true, Relaxed);
+        }
+        if agent.avoidance.is_none() {
             state.walker.leave_crowd();
         }
         let wants_path = state.walker.take_call_for_path();
         state.step.detour = Detour::NotSought;
         if let Some(asker) = &mut asker {
             let path = agent.path.as_ref().filter(|_| guide == Guide::Path);
-            asker.heading_for = path.and_then(|path| path.points.get(state.walker.next).copied());
+            asker.heading_for =
+                path.and_then(|path| path.points.get(state.next_waypoint()).copied());
             if wants_path {
                 asker.ticket.raise(Cause::Strayed);
             }
             if agent.follower.paused
-                || !agent.avoidance
+                || agent.avoidance.is_none()
                 || matches!(state.walker.state, State::Holding(_))
             {
                 asker.goes_round = 0;
@@ -153,21 +184,21 @@ impl AgentItem<'_, '_> {
         }
     }
 
-    /// Under a loop of parents an entity is nowhere.
-    fn parent_space(&self, hierarchy: &Hierarchy) -> Affine2 {
-        let Some(parent) = self.parent else {
-            return Affine2::IDENTITY;
-        };
-        let lineage = hierarchy.lineage(parent.parent(), Source::Computed);
-        let Some(lineage) = lineage.filter(|it| !it.is_looped) else {
-            return Affine2::NAN;
-        };
-        let parent = lineage.global(0).unwrap_or_default();
-        let (axes, origin) = (
-            parent.affine().matrix3,
-            parent.transform_point(self.transform.translation * Vec3::Z),
-        );
-        Affine2::from_cols(axes.x_axis.xy(), axes.y_axis.xy(), origin.xy())
+    /// Under a loop of parents, or on a grid that is gone, an entity is nowhere.
+    fn plane(&self, agents: &Agents, grids: &NavGrids) -> Plane {
+        if self.parent.is_none() && !self.is_on_grid {
+            return Plane::default();
+        }
+        Plane::of(
+            self.entity,
+            self.transform.translation,
+            &agents.hierarchy,
+            grids,
+        )
+        .unwrap_or(Plane {
+            parent: Affine2::NAN,
+            ..default()
+        })
     }
 
     /// With no path or field to say more, an agent has only a radius.
@@ -202,7 +233,7 @@ impl AgentItem<'_, '_> {
             .follower
             .speed
             .min(self.march.map_or(f32::INFINITY, |it| it.pace));
-        if self.follower.slowed_by_terrain {
+        if self.follower.slowed_by_terrain && !memory.is_crossing() {
             let cost = |cell: IVec2| match profile() {
                 Some(profile) => grid.cost_for(cell, profile),
                 None => grid.cost(cell, PathOptions::default()),
@@ -236,6 +267,61 @@ impl AgentItem<'_, '_> {
         family.any(|entity| grid.binding.entities.contains_key(&entity))
     }
 
+    /// Hands its position on to [`cross_links`](super::cross::cross_links).
+    fn stay_on_link(
+        &self,
+        FollowerState {
+            walker,
+            memory,
+            step,
+            ..
+        }: &mut FollowerState,
+        position: Vec2,
+        has_moved: bool,
+        grid: &NavGrid,
+    ) {
+        let is_near = step.gait.is_solid
+            || position.distance(walker.target) <= MOVED_OFF * step.gait.slack(grid.map());
+        if let Some(transit) = &mut memory.transit
+            && (!position.is_finite() || transit.stage == Stage::Going && (has_moved || !is_near))
+        {
+            transit.stage = Stage::Cancelled;
+        }
+        if self.follower.paused || self.follower.fault().is_some() {
+            step.gait.speed = 0.;
+        }
+        (walker.position, walker.target) = (position, position);
+    }
+
+    /// Has it keep its place at a link whose entry it is at, take one, or give that up.
+    fn queue_for(
+        &self,
+        link: Option<PathLink>,
+        FollowerState {
+            memory,
+            step,
+            walker,
+            ..
+        }: &mut FollowerState,
+        grids: &NavGrids,
+    ) {
+        let kept = memory.transit.take().filter(|it| Some(it.link) == link);
+        let Some(link) = link else {
+            return;
+        };
+        if !grids.has_link(&link) {
+            return walker.queue(step.seconds);
+        }
+        let radius = self
+            .avoidance
+            .map(|it| it.radius.unwrap_or(step.gait.clearance.radius));
+        let radius = radius
+            .filter(|it| it.is_finite())
+            .map_or(0., |it| it.max(0.));
+        memory.transit = Some(kept.unwrap_or_else(|| Box::new(Transit::new(link, radius))));
+    }
+
+    /// Returns the link whose entry it is at.
     fn steer(
         &self,
         state: &mut FollowerState,
@@ -244,7 +330,7 @@ impl AgentItem<'_, '_> {
         asker: Option<&Asker>,
         agents: &Agents,
         grid: &NavGrid,
-    ) {
+    ) -> Option<PathLink> {
         let FollowerState {
             walker,
             memory,
@@ -259,17 +345,19 @@ impl AgentItem<'_, '_> {
             (Some(given), ..) => courses::of_waypoints(given),
             (_, Some(field), _) => {
                 let distance = gait.speed * step.seconds + gait.stopping_distance;
-                courses::of_field(field, (position, distance), grid, &mut memory.stretch)
+                courses::of_field(field, (position, distance), gait, grid, &mut memory.stretch)
             }
-            (.., Some(path)) if guide == Guide::Path => courses::of_path(path),
+            (.., Some(path)) if guide == Guide::Path => {
+                courses::of_path(path, &mut memory.leg, gait, grid)
+            }
             _ => (memory.way_out.course(position, &gait.clearance, grid))
                 .filter(|_| !self.is_obstacle(agents, grid)),
         };
         // A change that was made while the entity was disabled would not show to `is_changed`.
-        let date = dated.map(|(_, date)| date);
+        let date = dated.map(|(_, date, _)| date);
         let is_new = std::mem::replace(&mut memory.date, date) != date || !walker.has_course();
-        let is_broken =
-            is_new && dated.is_some_and(|(course, _)| !course.points.iter().all(|p| p.is_finite()));
+        let is_broken = is_new
+            && dated.is_some_and(|(course, ..)| !course.points.iter().all(|p| p.is_finite()));
         let fault = is_broken.then_some("waypoint").or(self.follower.fault());
         if std::mem::replace(&mut memory.fault, fault) != fault
             && let Some(name) = fault
@@ -285,9 +373,10 @@ impl AgentItem<'_, '_> {
             PathTarget::Point(_) => None,
         });
         let can_walk = !is_broken && position.is_finite() && target.is_none_or(|at| at.is_ok());
-        let Some((mut course, _)) = dated.filter(|_| can_walk) else {
+        let Some((mut course, _, link)) = dated.filter(|_| can_walk) else {
             *walker = Walker::default();
-            return walker.halt(position);
+            walker.halt(position);
+            return None;
         };
 
         if is_new && order.is_none() {
@@ -295,14 +384,31 @@ impl AgentItem<'_, '_> {
         }
         if let Some((order, asker)) = order.zip(asker) {
             // A new path for the same order leads to the same goal.
-            let answered =
-                (asker.answered.as_ref()).map(|it| (it.request.target, it.request.range));
+            let answered = (asker.answered.as_ref())
+                .map(|it| (it.request.target, it.request.range, it.request.grid));
             if answered.is_some() && std::mem::replace(&mut memory.order, answered) != answered {
                 walker.restart();
             }
-            course.is_outdated = answered != Some((order.request.target, order.request.range));
             let (gist, target) = (asker.ticket.gist(), target.and_then(Result::ok));
-            if let Some(gist) = gist.filter(|it| it.is_plain && target.is_none()) {
+            let is_stale = answered
+                != Some((
+                    order.request.target,
+                    order.request.range,
+                    order.request.grid,
+                ));
+            // A path with no way to the goal's grid ends where it starts.
+            let is_elsewhere = gist.is_some_and(|it| it.floors[1] != grid.binding.id.floor());
+            course.is_outdated |= is_stale
+                || gist
+                    .zip(target)
+                    .is_some_and(|(gist, now)| gist.floors[1] != now.grid.floor());
+            let target = target.map(|it| it.point);
+            if link.is_some() || is_elsewhere {
+                course.detour = asker
+                    .record()
+                    .and_then(Record::detour)
+                    .map(|it| it.clearance);
+            } else if let Some(gist) = gist.filter(|it| it.is_plain && target.is_none()) {
                 course.aim.goal = gist.goal;
             } else if order.is_chase {
                 let has_left =
@@ -321,7 +427,9 @@ impl AgentItem<'_, '_> {
             walker.halt(position);
         } else if step.seconds > 0. {
             walker.plan(&course, position, gait, map, step.seconds);
+            return link.filter(|it| walker.is_at_entry(it.from.point, position, gait, map));
         }
+        None
     }
 }
 
@@ -331,5 +439,5 @@ fn aim_at_goal<'a>(course: &mut Course<'a>, record: &'a Record, target: Option<V
     course.aim.goal = at;
     course.quarry = (!course.is_outdated && (target.is_some() || goal.zone.is_some()))
         .then_some(Quarry { goal, at });
-    course.detour = record.detour.map(|_| record.profile().clearance);
+    course.detour = record.detour().map(|it| it.clearance);
 }

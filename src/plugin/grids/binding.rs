@@ -3,27 +3,22 @@
 //! A game may replace, swap, or take out and put back the resource at any time, and not all of that
 //! triggers anything. So the app and its grid each hold a token, and a grid whose token differs is new.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use super::{NavGrid, PathError};
+use super::{GridId, NavGrid, PathError};
 use crate::error::{GridError, ObstacleError};
-use crate::map::ShapeKey;
-
-/// Names one stay of one grid in one app.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Token(u64);
+use crate::map::{Serial, ShapeKey};
+use crate::search::Slices;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Phase {
     /// A plain value, which knows all of its obstacles.
     #[default]
     Alone,
-    /// In an app that is still starting up.
+    /// In an app that has yet to take it up.
     Waiting,
     /// Just taken up, and yet to see the app's shapes.
     Adopted,
@@ -43,8 +38,10 @@ pub struct Tracked {
 /// The grid's side. It goes where the grid goes, so that one which is put back knows what it holds.
 #[derive(Default)]
 pub struct Binding {
+    pub id: GridId,
     pub phase: Phase,
-    pub token: Option<Token>,
+    /// Names this stay of it in one app.
+    pub token: Option<Serial>,
     /// Why this is only a stand-in for a grid that could not be made.
     pub fault: Option<GridError>,
     pub entities: EntityHashMap<Tracked>,
@@ -65,7 +62,13 @@ impl Binding {
 /// The app's side.
 #[derive(Resource, Default)]
 pub struct Host {
-    token: Option<Token>,
+    main: Option<Serial>,
+    locals: EntityHashMap<Serial>,
+    /// The grids that have been taken up or lost since the paths were last checked, and how many there have ever been.
+    pub renewed: Vec<GridId>,
+    pub renewals: u64,
+    /// What is left of this frame's building.
+    pub slices: Slices,
     /// Whether `Startup` is over.
     pub has_started: bool,
     /// Whether shapes have come or gone that the grid has yet to see.
@@ -75,23 +78,50 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn holds(&self, grid: &NavGrid) -> bool {
-        self.token.is_some() && self.token == grid.binding.token
+    #[inline]
+    pub fn holds(&self, id: GridId, grid: &NavGrid) -> bool {
+        let token = id
+            .entity()
+            .map_or(self.main, |entity| self.locals.get(&entity).copied());
+        token.is_some() && token == grid.binding.token
     }
 
     /// Whether there is a grid that follows the app's shapes, even if it is taken out for a moment.
     pub fn has_grid(&self) -> bool {
-        self.token.is_some()
+        self.main.is_some()
     }
 
-    pub fn adopt(&mut self, grid: &mut NavGrid) {
-        static TOKENS: AtomicU64 = AtomicU64::new(0);
-        self.token = Some(Token(TOKENS.fetch_add(1, Relaxed)));
-        (grid.binding.token, grid.binding.phase) = (self.token, Phase::Adopted);
+    pub fn adopt(&mut self, id: GridId, grid: &mut NavGrid) {
+        let token = Serial::new();
+        match id {
+            GridId::Main => self.main = Some(token),
+            GridId::Local(entity) => _ = self.locals.insert(entity, token),
+        }
+        (grid.binding.token, grid.binding.phase) = (Some(token), Phase::Adopted);
+        grid.set_id(id);
+        self.renew(id);
     }
 
-    /// Notes that the grid has missed a frame, and has to be adopted again if it comes back.
+    fn renew(&mut self, id: GridId) {
+        self.renewed.push(id);
+        self.renewals += 1;
+    }
+
+    /// Forgets the local grids that are gone, given how many grids there are.
+    pub fn drop_lost(&mut self, count: usize, is_there: impl Fn(GridId) -> bool) {
+        if 1 + self.locals.len() != count {
+            let lost = Vec::from_iter(
+                self.locals
+                    .extract_if(|&entity, _| !is_there(entity.into())),
+            );
+            lost.into_iter()
+                .for_each(|(entity, _)| self.renew(entity.into()));
+        }
+    }
+
+    /// Notes that the grids have missed a frame, and have to be adopted again.
     pub fn let_go(&mut self) {
-        self.token = None;
+        self.main = None;
+        self.drop_lost(0, |_| false);
     }
 }

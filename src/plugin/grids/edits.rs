@@ -10,6 +10,7 @@ use crate::geometry::Placed;
 use crate::geometry::bits::each_in;
 use crate::map::{Role, ShapeKey};
 use crate::plugin::physics::AsShape;
+use crate::route::Router;
 
 /// Names what was added with [`NavGrid::add_obstacle`] or [`NavGrid::add_cost_area`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,9 +27,21 @@ impl NavGrid {
     pub fn set_wall(&mut self, cell: IVec2, is_wall: bool) -> Result<(), GridError> {
         self.check(cell)?;
         if self.is_wall(cell) != is_wall {
-            self.atlas.map.toggle_wall(cell);
-            self.atlas.commit();
+            self.set_walls_in(IRect::from_corners(cell, cell + 1), |_| is_wall)?;
         }
+        Ok(())
+    }
+
+    /// Does [`set_wall`](Self::set_wall) for each cell of a rectangle, whose maximum is exclusive. That is faster
+    /// than one at a time.
+    pub fn set_walls_in(
+        &mut self,
+        cells: IRect,
+        is_wall: impl FnMut(IVec2) -> bool,
+    ) -> Result<(), GridError> {
+        self.check_all(cells)?;
+        self.atlas.map.set_walls(cells, is_wall);
+        self.atlas.commit();
         Ok(())
     }
 
@@ -36,17 +49,35 @@ impl NavGrid {
     pub fn set_cost(&mut self, cell: IVec2, terrain: impl Into<CostArea>) -> Result<(), GridError> {
         self.check(cell)?;
         let terrain = terrain.into();
-        self.set_tiles(IRect::from_corners(cell, cell + 1), |_| terrain)
+        self.set_costs_in(IRect::from_corners(cell, cell + 1), |_| terrain)
     }
 
     /// Sets the terrain of every tile, which is faster than one at a time. After an error nothing
     /// has changed.
     pub fn set_costs<T: Into<CostArea>>(
         &mut self,
+        terrain: impl FnMut(IVec2) -> T,
+    ) -> Result<(), GridError> {
+        self.set_costs_in(
+            IRect::from_corners(IVec2::ZERO, self.layout().size),
+            terrain,
+        )
+    }
+
+    /// The same for the tiles of a rectangle, whose maximum is exclusive.
+    pub fn set_costs_in<T: Into<CostArea>>(
+        &mut self,
+        cells: IRect,
         mut terrain: impl FnMut(IVec2) -> T,
     ) -> Result<(), GridError> {
-        let cells = IRect::from_corners(IVec2::ZERO, self.layout().size);
-        self.set_tiles(cells, |cell| terrain(cell).into())
+        self.check_all(cells)?;
+        let ground = |cell: IVec2| {
+            (terrain(cell).into().ground()).map_err(|error| GridError::InvalidCost(cell, error))
+        };
+        let grounds = each_in(cells).map(ground).collect::<Result<_, _>>()?;
+        self.atlas.map.set_tiles(cells, grounds);
+        self.atlas.commit();
+        Ok(())
     }
 
     /// Adds an obstacle that belongs to no entity, as for a grid that is used without an app. `shape`
@@ -123,6 +154,9 @@ impl NavGrid {
     pub fn precompute(&mut self, options: impl Into<PathOptions>) {
         if let Ok(profile) = options.into().profile(self) {
             self.atlas.build_tables(&profile);
+            let realm = self.realm_as(self.binding.id);
+            Router::new(&realm, &profile, true);
+            realm.build_closures(&mut { u64::MAX }, true);
         }
     }
 
@@ -130,18 +164,12 @@ impl NavGrid {
         (self.layout().has_cell(cell).then_some(())).ok_or(GridError::CellOutside(cell))
     }
 
-    fn set_tiles(
-        &mut self,
-        cells: IRect,
-        mut terrain: impl FnMut(IVec2) -> CostArea,
-    ) -> Result<(), GridError> {
-        let ground = |cell: IVec2| {
-            (terrain(cell).ground()).map_err(|error| GridError::InvalidCost(cell, error))
-        };
-        let grounds = each_in(cells).map(ground).collect::<Result<_, _>>()?;
-        self.atlas.map.set_tiles(cells, grounds);
-        self.atlas.commit();
-        Ok(())
+    fn check_all(&self, cells: IRect) -> Result<(), GridError> {
+        let corners = (!cells.is_empty()).then(|| [cells.min, cells.max - 1]);
+        corners
+            .into_iter()
+            .flatten()
+            .try_for_each(|cell| self.check(cell))
     }
 
     fn add(&mut self, placed: Placed, role: Role) -> Result<ObstacleId, ObstacleError> {

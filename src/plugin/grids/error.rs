@@ -60,6 +60,9 @@ pub enum PathError {
     /// The ancestors of the agent or the target form a loop, or there are over 4,000 of them.
     #[error("the `ChildOf` chain above {0} is a loop")]
     ParentLoop(Entity),
+    /// The start or the goal is on the grid of an entity that is despawned or disabled, or has no [`LocalGrid`](crate::LocalGrid).
+    #[error("{0} does not exist, is disabled or has no LocalGrid")]
+    GridMissing(Entity),
 }
 
 impl PathError {

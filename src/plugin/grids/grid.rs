@@ -2,11 +2,12 @@
 
 use bevy::prelude::*;
 
-use super::PathError;
+use super::GridId;
 use super::binding::Binding;
 use crate::error::GridError;
-use crate::geometry::{Layout, Spot, center};
+use crate::geometry::{Layout, center};
 use crate::map::Map;
+use crate::route::{Link, Network, Realm};
 use crate::search::Atlas;
 
 /// The bounds of a default grid: 2048 units square round the origin.
@@ -34,6 +35,9 @@ pub struct NavGrid {
     pub(crate) atlas: Atlas,
     #[reflect(ignore)]
     pub(crate) binding: Binding,
+    /// Those that have both ends on it.
+    #[reflect(ignore)]
+    pub(crate) links: Network,
 }
 
 impl Default for NavGrid {
@@ -70,7 +74,7 @@ impl NavGrid {
         Ok(Self::of(Map::with_walls(layout, is_wall)))
     }
 
-    /// Changes the bounds and the cell size, as for a new level. Obstacles and areas stay, what was set for
+    /// Changes the bounds and the cell size, as for a new level. Obstacles, areas and links stay, what was set for
     /// single tiles is cleared, and every request is solved again. After an error nothing has changed.
     pub fn set_layout(&mut self, bounds: Rect, cell_size: f32) -> Result<(), GridError> {
         let layout = Layout::new(bounds, cell_size)?;
@@ -79,7 +83,7 @@ impl NavGrid {
         Ok(())
     }
 
-    /// The area that paths stay within.
+    /// The area that paths stay within, unless a [`GridAnchor`](crate::GridAnchor) moves it.
     pub fn bounds(&self) -> Rect {
         self.layout().bounds
     }
@@ -110,6 +114,7 @@ impl NavGrid {
         Self {
             atlas: Atlas::new(map),
             binding: default(),
+            links: default(),
         }
     }
 
@@ -128,12 +133,24 @@ impl NavGrid {
         self.map().layout()
     }
 
-    /// A point that must be finite, or else is the cause of `error`.
-    pub(crate) fn spot(
-        &self,
-        point: Vec2,
-        error: fn(Vec2) -> PathError,
-    ) -> Result<Spot, PathError> {
-        self.layout().locate(point).ok_or(error(point))
+    /// The grid alone, with its own links.
+    pub(crate) fn realm_as(&self, id: GridId) -> Realm<'_> {
+        let home = (id.floor(), &self.atlas);
+        Realm {
+            network: &self.links,
+            atlases: [home].into(),
+            home,
+        }
+    }
+
+    /// Gives it its name in an app.
+    pub(super) fn set_id(&mut self, id: GridId) {
+        self.binding.id = id;
+        let moved = |link: &Link| Link {
+            ends: link.ends.map(|(_, end)| (id.floor(), end)),
+            ..*link
+        };
+        self.links
+            .set(self.links.links().iter().map(moved).collect());
     }
 }

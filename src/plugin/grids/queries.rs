@@ -1,13 +1,11 @@
 //! The questions that a [`NavGrid`] answers on the spot.
 
 use bevy::prelude::*;
-use smallvec::SmallVec;
 
-use super::PathError::{InvalidGoal, InvalidStart};
-use super::{DistanceField, NavGrid, NavPath, PathError, PathOptions};
-use crate::geometry::{Spot, center};
+use super::answers::{Answers, GridSet};
+use super::{DistanceField, GridId, GridPoint, NavGrid, NavPath, PathError, PathOptions};
 use crate::plugin::physics::AsShape;
-use crate::route::{Goal, Planner};
+use crate::route::{Planner, Realm};
 use crate::search::CellPath;
 
 impl NavGrid {
@@ -34,9 +32,10 @@ impl NavGrid {
     }
 
     /// Whether an agent can stand at a point within the bounds, judged by the obstacles' real shapes
-    /// and not by cells or terrain.
+    /// and not by cells or terrain. With a [`GridAnchor`](crate::GridAnchor) the point may be anywhere.
     pub fn fits(&self, point: Vec2, options: impl Into<PathOptions>) -> bool {
-        self.bounds().contains(point) && self.line_of_sight(point, point, options)
+        (self.layout().is_endless || self.bounds().contains(point))
+            && self.line_of_sight(point, point, options)
     }
 
     /// Whether an agent can go straight from one point to another without touching an obstacle's real
@@ -67,10 +66,7 @@ impl NavGrid {
         goal: Vec2,
         options: impl Into<PathOptions>,
     ) -> Result<NavPath, PathError> {
-        self.ask(options.into(), &[goal], |planner, goals| {
-            let path = planner.find(self.spot(start, InvalidStart)?, &goals[0], None);
-            Ok(NavPath::solved(path.map_err(PathError::of_no_way)?))
-        })
+        Answers(self).find_path(self.point(start), self.point(goal), &options.into())
     }
 
     /// Finds the optimal path between two free cells, for games that move from cell to cell.
@@ -81,17 +77,16 @@ impl NavGrid {
         goal: IVec2,
         options: impl Into<PathOptions>,
     ) -> Result<CellPath, PathError> {
-        self.ask(options.into(), &[], |planner, _| {
+        Answers(self).ask(self.binding.id, &options.into(), [], |router, _| {
             for cell in [start, goal] {
                 if !self.layout().has_cell(cell) {
                     return Err(PathError::CellOutside(cell));
                 }
-                if !planner.layer.is_open(cell) {
+                if !router.planner().layer.is_open(cell) {
                     return Err(PathError::CellBlocked(cell));
                 }
             }
-            let path = (planner.connects(start, goal)).then(|| planner.search(start, &[goal]));
-            path.flatten().ok_or(PathError::Unreachable)
+            router.cell_path(start, goal).ok_or(PathError::Unreachable)
         })
     }
 
@@ -104,11 +99,7 @@ impl NavGrid {
         goals: &[Vec2],
         options: impl Into<PathOptions>,
     ) -> Result<(usize, NavPath), PathError> {
-        self.ask(options.into(), goals, |planner, goals| {
-            let found = planner.find_nearest(self.spot(start, InvalidStart)?, goals);
-            let (number, path) = found.map_err(PathError::of_no_way)?;
-            Ok((number, NavPath::solved(path)))
-        })
+        Answers(self).find_nearest(self.point(start), self.points(goals), &options.into())
     }
 
     /// Whether [`find_path`](Self::find_path) would give a complete path from `start` to `goal`.
@@ -119,9 +110,7 @@ impl NavGrid {
         goal: Vec2,
         options: impl Into<PathOptions>,
     ) -> Result<bool, PathError> {
-        self.ask(options.into(), &[goal], |planner, goals| {
-            Ok(planner.is_connected(self.spot(start, InvalidStart)?.at, &goals[0]))
-        })
+        Answers(self).is_connected(self.point(start), self.point(goal), &options.into())
     }
 
     /// Whether, with this collider or [`NavShape`](crate::NavShape) added as an obstacle that the agent
@@ -136,24 +125,24 @@ impl NavGrid {
         goal: Vec2,
         options: impl Into<PathOptions>,
     ) -> Result<bool, PathError> {
-        self.ask(options.into(), &[goal], |planner, goals| {
-            let parts = (shape.place(transform)).and_then(|placed| placed.parts(self.layout()));
-            let supposed = parts.map_err(PathError::InvalidCollider)?.convex;
-            Ok(planner.would_cut(&supposed, &self.spots(starts, InvalidStart)?, &goals[0]))
-        })
+        let (shape, starts) = (
+            (self.binding.id, shape.place(transform)),
+            Vec::from_iter(self.points(starts)),
+        );
+        Answers(self).would_cut(shape, &starts, self.point(goal), &options.into())
     }
 
     /// `point` itself if the agent fits there, or else the closest place where it does. A point that
     /// is beside a wall stays on its side of the wall if there is room. `None` if the agent fits
     /// nowhere, for input that is not valid, and before the grid is built.
     pub fn closest_walkable(&self, point: Vec2, options: impl Into<PathOptions>) -> Option<Vec2> {
-        let at = self.layout().locate(point)?.at;
-        let closest = self.ask(options.into(), &[], |planner, _| {
-            Ok(planner.closest_walkable(at))
-        });
-        closest.ok()?.map(|closest| match closest == at {
-            true => point,
-            false => self.layout().to_world_within(closest),
+        let (at, options) = (self.layout().locate(point)?.at, options.into());
+        let closest = Planner::new(&self.atlas, &options.profile(self).ok()?, options.smooth)
+            .closest_walkable(at)?;
+        Some(if closest == at {
+            point
+        } else {
+            self.layout().to_world_within(closest)
         })
     }
 
@@ -175,12 +164,7 @@ impl NavGrid {
         max_cost: f32,
         options: impl Into<PathOptions>,
     ) -> Result<DistanceField, PathError> {
-        let options = PathOptions {
-            range: None,
-            ..options.into()
-        };
-        self.spot(start, InvalidStart)?;
-        self.field(&[start], self.limit(max_cost)?, options)
+        Answers(self).reachable(self.point(start), max_cost, options.into())
     }
 
     /// The way to the nearest of `goals` from everywhere, for any number of agents to share. A goal at
@@ -191,7 +175,11 @@ impl NavGrid {
         goals: &[Vec2],
         options: impl Into<PathOptions>,
     ) -> Result<DistanceField, PathError> {
-        self.field(goals, f64::INFINITY, options.into())
+        Answers(self).flow_field(
+            self.binding.id,
+            &Vec::from_iter(self.points(goals)),
+            &options.into(),
+        )
     }
 
     /// A path to the best place to run to for at most `max_cost`: of the cells that the agent gets to
@@ -204,14 +192,12 @@ impl NavGrid {
         max_cost: f32,
         options: impl Into<PathOptions>,
     ) -> Result<NavPath, PathError> {
-        self.ask(options.into(), &[], |planner, _| {
-            let (start, threats) = (
-                self.spot(start, InvalidStart)?,
-                self.spots(threats, InvalidGoal)?,
-            );
-            let path = planner.flee(start, &threats, self.limit(max_cost)?);
-            Ok(NavPath::solved(path.map_err(PathError::of_no_way)?))
-        })
+        Answers(self).flee(
+            self.point(start),
+            self.points(threats),
+            max_cost,
+            &options.into(),
+        )
     }
 
     /// The centre of a random cell that can be reached from `start` for at most `max_cost`, which may
@@ -223,56 +209,26 @@ impl NavGrid {
         seed: u64,
         options: impl Into<PathOptions>,
     ) -> Result<Vec2, PathError> {
-        self.ask(options.into(), &[], |planner, _| {
-            let cell = planner.random_cell(
-                self.spot(start, InvalidStart)?.at,
-                self.limit(max_cost)?,
-                seed,
-            );
-            Ok(self
-                .layout()
-                .to_world(center(cell.map_err(PathError::of_no_way)?)))
-        })
+        Ok(Answers(self)
+            .random_point(self.point(start), max_cost, seed, &options.into())?
+            .point)
     }
 
-    /// Checks the options and the goals of a question, and has it answered.
-    fn ask<R>(
-        &self,
-        options: PathOptions,
-        goals: &[Vec2],
-        answer: impl FnOnce(&Planner, &[Goal]) -> Result<R, PathError>,
-    ) -> Result<R, PathError> {
-        let profile = options.profile(self)?;
-        let planner = Planner::new(&self.atlas, &profile, options.smooth);
-        let goal =
-            |&point: &Vec2| Ok(planner.goal(self.spot(point, InvalidGoal)?, options.reach()?, &[]));
-        let goals: SmallVec<[Goal; 1]> = goals.iter().map(goal).collect::<Result<_, _>>()?;
-        answer(&planner, &goals)
+    fn point(&self, point: Vec2) -> GridPoint {
+        (self.binding.id, point).into()
     }
 
-    fn field(
-        &self,
-        sources: &[Vec2],
-        limit: f64,
-        options: PathOptions,
-    ) -> Result<DistanceField, PathError> {
-        let (profile, is_smooth) = (options.profile(self)?, options.smooth);
-        let flow = self.ask(options, sources, |planner, goals| {
-            Ok(planner.flow(goals, limit))
-        })?;
-        Ok(DistanceField::new(flow, *self.layout(), profile, is_smooth))
+    fn points(&self, points: &[Vec2]) -> impl Iterator<Item = GridPoint> {
+        points.iter().map(|&point| self.point(point))
+    }
+}
+
+impl GridSet for NavGrid {
+    fn grid(&self, _: GridId) -> Result<&NavGrid, PathError> {
+        Ok(self)
     }
 
-    fn spots(&self, points: &[Vec2], error: fn(Vec2) -> PathError) -> Result<Vec<Spot>, PathError> {
-        points
-            .iter()
-            .map(|&point| self.spot(point, error))
-            .collect()
-    }
-
-    /// A limit on cost, in cells.
-    fn limit(&self, max_cost: f32) -> Result<f64, PathError> {
-        let limit = (max_cost >= 0.).then(|| self.layout().cells(max_cost));
-        limit.ok_or(PathError::InvalidLimit(max_cost))
+    fn realm(&self, id: GridId) -> Result<Realm<'_>, PathError> {
+        Ok(self.realm_as(id))
     }
 }

@@ -8,7 +8,7 @@ use super::Obstacle;
 use crate::error::{OBSTACLE_KINDS, ObstacleError};
 use crate::geometry::Placed;
 use crate::map::Role;
-use crate::plugin::grids::{CostArea, ObstacleKind};
+use crate::plugin::grids::{CostArea, GridId, ObstacleKind};
 use crate::plugin::hierarchy::{Hierarchy, Source};
 use crate::plugin::physics::EntityShapes;
 use crate::plugin::requests::{Chase, PathRequest};
@@ -29,6 +29,9 @@ impl MarkersItem<'_, '_> {
 }
 
 pub struct Reading {
+    pub grid: GridId,
+    /// Whether it is a descendant of that grid.
+    pub is_aboard: bool,
     pub placed: Result<Placed, ObstacleError>,
     pub role: Result<Role, ObstacleError>,
     /// A fault that does not keep it off the grid.
@@ -47,6 +50,14 @@ impl Roles<'_, '_> {
     pub fn read(&self, entity: Entity, source: Source) -> Option<Reading> {
         self.shapes.is_changed(entity)?;
         let lineage = self.hierarchy.lineage(entity, source)?;
+        if lineage.iter().any(|relative| relative.is_disabled) || self.shapes.is_disabled(&lineage)
+        {
+            return None;
+        }
+        let (lineage, is_lost) = match self.hierarchy.on_its_grid(lineage) {
+            Ok(lineage) => (lineage, false),
+            Err(_) => (self.hierarchy.lineage(entity, source)?, true),
+        };
         let markers =
             || (lineage.iter()).filter_map(|relative| self.markers.get(relative.entity).ok());
         // An agent takes nothing from what it rides on.
@@ -60,17 +71,20 @@ impl Roles<'_, '_> {
                 false => it.area.map(Some),
             }
         })?;
-        if agent.is_some() && area.is_none()
-            || lineage.iter().any(|relative| relative.is_disabled)
-            || self.shapes.is_disabled(&lineage)
-        {
+        if agent.is_some() && area.is_none() {
             return None;
         }
         let kind = markers()
             .find_map(|it| it.kind.copied())
             .unwrap_or_default();
         Some(Reading {
-            placed: self.shapes.place(&lineage)?,
+            grid: lineage.grid,
+            is_aboard: lineage.is_aboard(),
+            placed: if is_lost {
+                Err(ObstacleError::GridMissing)
+            } else {
+                self.shapes.place(&lineage)?
+            },
             role: area.map_or(
                 Ok(Role::Obstacle {
                     kind: kind.0.min(OBSTACLE_KINDS),

@@ -139,7 +139,8 @@ impl EntityShapes<'_, '_> {
     }
 
     pub fn place(&self, lineage: &Lineage) -> Option<Result<Placed, ObstacleError>> {
-        self.readers().find_map(|reader| reader.place(lineage))
+        let placed = self.readers().find_map(|reader| reader.place(lineage))?;
+        Some(placed.map(|it| lineage.skewed(it)))
     }
 
     pub fn is_sensor(&self, entity: Entity) -> bool {

@@ -7,13 +7,14 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::{Asker, Chase, PathRequest, PathTarget};
-use crate::geometry::{Layout, Placed};
+use crate::geometry::{Layout, Placed, Spot};
 use crate::movement::crowd::TOUCHING;
 use crate::planning::{Question, Style};
 use crate::plugin::avoidance::Avoidance;
-use crate::plugin::grids::{CostArea, NavGrid, PathError};
+use crate::plugin::grids::{CostArea, GridPoint, GridSet, NavGrids, PathError};
 use crate::plugin::hierarchy::Hierarchy;
 use crate::plugin::physics::EntityShapes;
+use crate::route::Floor;
 
 /// What an entity asks for, by either component.
 #[derive(Clone, PartialEq)]
@@ -57,6 +58,8 @@ impl OrdersItem<'_, '_> {
 /// A radius that is worked out from several shapes is rounded up to this share of a cell, so that it
 /// does not jitter as they turn.
 const RADIUS_STEP: f32 = 0.01;
+/// How far, in cells, rounding may seem to move what stands still on a grid that does not.
+const JITTER: f64 = 0.01;
 
 #[derive(SystemParam)]
 pub struct Agents<'w, 's> {
@@ -112,7 +115,7 @@ impl Agents<'_, '_> {
                 .and_then(|own| own.ok()?.radius(layout));
             let (limbs, step) = (self.limb_shapes(entity), RADIUS_STEP * layout.cell_size);
             let limbs = limbs.filter_map(|limb| {
-                Some((limb.reach_from(origin, layout)? / step - 0.1).ceil() * step)
+                Some((limb.reach_from(origin.point, layout)? / step - 0.1).ceil() * step)
             });
             limbs.chain(own).reduce(f32::max)
         };
@@ -143,13 +146,17 @@ impl Agents<'_, '_> {
         entity: Entity,
         Order { request, is_chase }: &Order,
         asker: &Asker,
-        grid: &NavGrid,
+        grids: &NavGrids,
     ) -> Result<Question, PathError> {
-        let (start, layout) = (self.hierarchy.position(entity)?, grid.layout());
+        let start = asker
+            .crossing_to
+            .map_or_else(|| self.hierarchy.position(entity), Ok)?;
+        let grid = grids.grid(start.grid)?;
+        let layout = grid.layout();
         let radius = self.radius(entity, request.radius, layout);
         let (mut reach, mut target) = (request.reach()?, Vec::new());
         let goal = match (request.target, &mut reach) {
-            (PathTarget::Point(goal), _) => goal,
+            (PathTarget::Point(goal), _) => (asker.grid_of(goal, request, start.grid), goal).into(),
             (PathTarget::Entity(other), None) => self.hierarchy.position(other)?,
             (PathTarget::Entity(other), Some(reach)) => {
                 let (lineage, goal) = self.hierarchy.locate(other)?;
@@ -161,7 +168,7 @@ impl Agents<'_, '_> {
                 {
                     let body = target
                         .iter()
-                        .filter_map(|it| it.depth_at(goal, layout))
+                        .filter_map(|it| it.depth_at(goal.point, layout))
                         .fold(0., f32::max);
                     let room = |given: Option<f32>| given.filter(|it| it.is_finite());
                     let span = room(own.radius).unwrap_or(radius)
@@ -172,6 +179,13 @@ impl Agents<'_, '_> {
             }
         };
         let profile = request.profile_with(radius, grid)?;
+        let earlier = || Some(&asker.record()?.question);
+        let start = steady(start, grids, PathError::InvalidStart, || {
+            earlier().map(|it| (it.floors[0], it.start))
+        })?;
+        let goal = steady(goal, grids, PathError::InvalidGoal, || {
+            earlier().map(|it| (it.floors[1], it.goal))
+        })?;
         Ok(Question {
             detours: match asker.goes_round != 0 && !is_chase {
                 true => profile.detours(asker.goes_round).into(),
@@ -185,8 +199,9 @@ impl Agents<'_, '_> {
                 (false, true) => Style::Smoothed,
                 (false, false) => Style::Unsmoothed,
             },
-            start: grid.spot(start, PathError::InvalidStart)?,
-            goal: grid.spot(goal, PathError::InvalidGoal)?,
+            floors: [start.0, goal.0],
+            start: start.1,
+            goal: goal.1,
             reach,
             target,
         })
@@ -201,4 +216,21 @@ impl Agents<'_, '_> {
             .and_then(|request| request.radius);
         self.radius(entity, given, layout)
     }
+}
+
+/// One end of a question. On a local grid it stays as it was, unless it has really moved.
+fn steady(
+    point: GridPoint,
+    grids: &NavGrids,
+    error: fn(Vec2) -> PathError,
+    earlier: impl FnOnce() -> Option<(Floor, Spot)>,
+) -> Result<(Floor, Spot), PathError> {
+    let (floor, spot) = grids.spot(point, error)?;
+    let earlier = point.grid.entity().and_then(|_| earlier());
+    let layout = grids.grid(point.grid)?.layout();
+    earlier
+        .filter(|it| it.0 == floor && layout.cells(it.1.exact.distance(spot.exact)) < JITTER)
+        .map_or(Ok((floor, spot)), |it| {
+            grids.spot(GridPoint::of((floor, it.1.exact)), error)
+        })
 }

@@ -6,9 +6,9 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
 use super::agents::Order;
-use super::{Chase, PathRequest};
+use super::{Chase, PathRequest, PathTarget};
 use crate::planning::{Cause, Record, Ticket};
-use crate::plugin::grids::{NavPath, PathError, PathStatus};
+use crate::plugin::grids::{GridId, GridPoint, NavPath, PathError, PathStatus};
 use crate::plugin::triggers::OnRemove;
 
 /// Triggered on an entity with a [`PathRequest`] or a [`Chase`] when the status of its [`NavPath`]
@@ -33,12 +33,47 @@ pub struct Asker {
     pub heading_for: Option<Vec2>,
     /// The avoidance groups whose standers it has found in its way.
     pub goes_round: u16,
+    /// The far end of the link that its follower is on. New paths start there.
+    pub crossing_to: Option<GridPoint>,
+    /// Whether it has taken a link since its last question was put.
+    pub(super) has_jumped: bool,
+    /// The target point that it has taken a link for, which stays on its grid whichever the agent is on.
+    pinned: Option<GridPoint>,
     announced: PathStatus,
 }
 
 impl Asker {
     pub fn record(&self) -> Option<&Record> {
         self.ticket.record()
+    }
+
+    /// Notes that its follower has set out across a link.
+    pub fn cross_to(&mut self, exit: GridPoint) {
+        (
+            self.crossing_to,
+            self.has_jumped,
+            self.heading_for,
+            self.goes_round,
+        ) = (Some(exit), true, None, 0);
+        self.ticket.raise(Cause::Strayed);
+        if let Some((order, gist)) = self.answered.as_ref().zip(self.ticket.gist())
+            && let PathTarget::Point(point) = order.request.target
+        {
+            self.pinned = Some(GridPoint::of((gist.floors[1], point)));
+        }
+    }
+
+    pub fn leave_link(&mut self, has_crossed: bool) {
+        if self.crossing_to.take().is_some() && !has_crossed {
+            self.has_jumped = true;
+            self.ticket.raise(Cause::Strayed);
+        }
+    }
+
+    /// The grid of a target point, for an agent that is on `own`.
+    pub(super) fn grid_of(&self, point: Vec2, request: &PathRequest, own: GridId) -> GridId {
+        let pinned = self.pinned.filter(|it| it.point == point);
+        request.grid.or(pinned.map(|it| it.grid)).unwrap_or(own)
     }
 
     pub(super) fn has_answered(&self, order: &Order) -> bool {
@@ -49,6 +84,8 @@ impl Asker {
     pub(super) fn close(&mut self, order: Order) {
         self.ticket.leave_queue();
         if !self.has_answered(&order) {
+            self.pinned
+                .take_if(|it| order.request.target != PathTarget::Point(it.point));
             self.answered = Some(order.into_owned());
         }
     }
@@ -83,6 +120,7 @@ pub fn announce_statuses(
                 && !matches!(
                     error,
                     PathError::TargetMissing(_)
+                        | PathError::GridMissing(_)
                         | PathError::StartEnclosed
                         | PathError::InvalidGrid(_)
                 )

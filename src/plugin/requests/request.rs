@@ -6,14 +6,14 @@ use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 
 use super::Asker;
-use crate::plugin::grids::{NavPath, with_path_options};
+use crate::plugin::grids::{GridId, NavPath, with_path_options};
 
 /// Where a [`PathRequest`] leads.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
 #[type_path = "bevy_navgrid::ecs::request"]
 #[reflect(PartialEq)]
 pub enum PathTarget {
-    /// A point in world space.
+    /// A point in world space, or on a [`LocalGrid`](crate::LocalGrid) in its own: see [`PathRequest::on_grid`].
     Point(Vec2),
     /// Wherever an entity is.
     Entity(#[entities] Entity),
@@ -40,18 +40,28 @@ with_path_options! {
         /// The period of the repath timer. `None` means that of
         /// [`PathfindingSettings`](crate::PathfindingSettings).
         pub repath_interval: Option<Duration>,
+        /// The grid that a target point is on. `None` means the one that the entity sets out from.
+        #[reflect(default)]
+        #[entities]
+        pub grid: Option<GridId>,
     }
 }
 
 impl PathRequest {
     /// Asks for a smoothed path to a point.
     pub fn to(goal: Vec2) -> Self {
-        Self::with_default_options(PathTarget::Point(goal), None, None)
+        Self::with_default_options(PathTarget::Point(goal), None, None, None)
     }
 
     /// Asks for a smoothed path to an entity, following it as it moves.
     pub fn to_entity(target: Entity) -> Self {
-        Self::with_default_options(PathTarget::Entity(target), None, None)
+        Self::with_default_options(PathTarget::Entity(target), None, None, None)
+    }
+
+    /// Says which grid the target point is on, and so whose space it is in. A target entity has its own.
+    pub fn on_grid(mut self, grid: impl Into<GridId>) -> Self {
+        self.grid = Some(grid.into());
+        self
     }
 
     /// Keeps the path this far from every obstacle.

@@ -1,6 +1,5 @@
 //! Tells the queue what has happened to each request, and has as many solved as the budget allows.
 
-use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use bevy::ecs::system::{NonSendMarker, SystemParam};
@@ -10,13 +9,13 @@ use bevy::prelude::*;
 use super::agents::Order;
 use super::cuts::Watched;
 use super::{Agents, Asker, Chase, Orders, PathTarget, PathfindingSettings};
-use crate::planning::{Budget, Question, Queue, Record, Report, WatchKey};
+use crate::planning::{Budget, Labor, Question, Queue, Record, Report, WatchKey};
 use crate::plugin::clock::Clock;
 use crate::plugin::grids::{
-    Host, NavGrid, NavPath, PathError, PathStatus, PathfindingStats, Token,
+    GridId, GridSet, Host, NavGrids, NavPath, OnGrid, PathError, PathStatus, PathfindingStats,
 };
 use crate::plugin::parallel::first_in_parallel;
-use crate::route::{Effort, Searches};
+use crate::route::{Effort, Realm};
 
 type Askers<'w, 's> = Query<'w, 's, (Orders, &'static mut Asker, &'static mut NavPath)>;
 
@@ -37,41 +36,65 @@ struct Unfinished {
     entity: Entity,
     order: Order<'static>,
     question: Question,
-    searches: Searches,
-    grid: Option<Token>,
+    labor: Labor,
+    /// See [`Desk::epoch`].
+    epoch: (u64, IVec2),
 }
 
 pub fn queue_requests(
     mut solver: ResMut<Solver>,
     settings: Res<PathfindingSettings>,
     clock: Clock,
-    grid: Res<NavGrid>,
+    grids: NavGrids,
     agents: Agents,
-    mut askers: Query<(Entity, Orders, &mut Asker, &NavPath, Has<ChildOf>)>,
+    mut askers: Query<(
+        Entity,
+        Orders,
+        &mut Asker,
+        &NavPath,
+        Has<ChildOf>,
+        Has<OnGrid>,
+    )>,
 ) {
     let queue = &mut solver.queue;
     queue.begin_round(clock.delta());
-    let mut last_end = None::<(Entity, Option<PathError>)>;
-    for (entity, orders, mut asker, path, is_child) in &mut askers {
+    let grid_of = |end: Entity| agents.hierarchy.position(end).map(|it| it.grid);
+    let mut last_target = None::<(Entity, Result<GridId, PathError>)>;
+    for (entity, orders, mut asker, path, is_child, is_on_grid) in &mut askers {
         let (asker, Some(order)) = (asker.bypass_change_detection(), orders.order()) else {
             continue;
         };
-        let mut is_lost = |end: Entity| {
+        // Whether an end has vanished, or is on another grid.
+        let has_left = |end: usize, grid: Result<GridId, PathError>| match grid {
+            Ok(grid) => asker
+                .ticket
+                .gist()
+                .is_some_and(|it| it.floors[end] != grid.floor()),
+            Err(error) => path.status != PathStatus::Failed(error),
+        };
+        let mut target_grid = |target: Entity| {
             // A horde has one target, which need not be looked up for each of them.
-            let known = last_end.filter(|it| it.0 == end);
-            let (_, error) = *last_end
-                .insert(known.unwrap_or_else(|| (end, agents.hierarchy.position(end).err())));
-            error.is_some_and(|error| path.status != PathStatus::Failed(error))
+            let known = last_target.filter(|it| it.0 == target);
+            last_target
+                .insert(known.unwrap_or_else(|| (target, grid_of(target))))
+                .1
+        };
+        let own_grid = || match asker.crossing_to {
+            Some(exit) => Ok(exit.grid),
+            None if is_child || is_on_grid => grid_of(entity),
+            None => Ok(GridId::Main),
         };
         let report = Report {
             period: (order.request.repath_interval).unwrap_or(settings.repath_interval),
             is_chase: order.is_chase,
-            is_watching: asker.ticket.may_have_opened(grid.map()),
+            is_watching: asker
+                .ticket
+                .may_have_opened(|floor| grids.realm(GridId::of(floor)).ok()),
             has_path: !matches!(path.status, PathStatus::Pending),
             has_changed: orders.is_changed() && !asker.has_answered(&order)
                 || order.request.radius.is_none() && agents.is_resized(entity)
-                || matches!(order.request.target, PathTarget::Entity(target) if is_lost(target))
-                || is_child && is_lost(entity),
+                || matches!(order.request.target, PathTarget::Entity(target) if has_left(1, target_grid(target)))
+                || has_left(0, own_grid()),
         };
         queue.offer((entity.index_u32(), entity), &mut asker.ticket, report);
     }
@@ -87,11 +110,12 @@ struct Job {
 }
 
 /// An answer, or the searches that have yet to give one.
-type Attempt = (Result<(NavPath, Box<Record>), Searches>, Effort);
+type Attempt = (Result<(NavPath, Box<Record>), Labor>, Effort);
 
 #[derive(SystemParam)]
 pub struct Desk<'w, 's> {
-    grid: Res<'w, NavGrid>,
+    grids: NavGrids<'w, 's>,
+    host: Res<'w, Host>,
     agents: Agents<'w, 's>,
     askers: Askers<'w, 's>,
     watched: ResMut<'w, Watched>,
@@ -99,7 +123,6 @@ pub struct Desk<'w, 's> {
 
 pub fn solve_requests(
     solver: ResMut<Solver>,
-    host: Res<Host>,
     settings: Res<PathfindingSettings>,
     mut desk: Desk,
     mut stats: ResMut<PathfindingStats>,
@@ -112,21 +135,35 @@ pub fn solve_requests(
         unfinished,
     } = solver.into_inner();
     let mut waiting: VecDeque<Entity> = queue.in_order().map(|(_, entity)| entity).collect();
-    unfinished.take_if(|it| it.grid != desk.grid.binding.token);
+    unfinished.take_if(|it| it.epoch != desk.epoch(&it.question));
     // Those that wait for their cells.
     let mut passed_over = Vec::new();
-    budget.begin_frame(settings.steps_per_frame, desk.grid.atlas.busy_steps);
-    while host.holds(&desk.grid) && budget.has_room(0) && !waiting.is_empty() {
+    budget.begin_frame(settings.steps_per_frame, desk.host.slices.steps_taken());
+    while desk.holds(GridId::Main) && budget.has_room(0) && !waiting.is_empty() {
         let (batch, searches) =
             desk.gather(&mut waiting, unfinished.take(), budget, &mut passed_over);
         let mut attempts = desk.attempt_all(&batch, searches, budget).into_iter();
         let mut put_off = Vec::new();
         for job in batch {
             let outcome = attempts.next().map(|(outcome, effort)| {
-                let (grid, Question { profile, goal, .. }) = (&desk.grid, &job.question);
+                let Question {
+                    profile,
+                    goal,
+                    floors,
+                    ..
+                } = &job.question;
                 budget.charge(effort, outcome.is_ok());
-                grid.atlas
-                    .note_effort(profile, grid.layout().cell_at(goal.at), effort.searched);
+                if let Some(grid) = desk
+                    .grids
+                    .get(GridId::of(floors[0]))
+                    .filter(|_| floors[0] == floors[1])
+                {
+                    grid.atlas.note_effort(
+                        profile,
+                        grid.layout().cell_at(goal.at),
+                        effort.searched,
+                    );
+                }
                 outcome
             });
             let entity = job.entity;
@@ -140,7 +177,6 @@ pub fn solve_requests(
     // One that has left the queue meanwhile must not be taken up later.
     unfinished.take_if(|it| waiting.front() != Some(&it.entity));
 
-    desk.grid.atlas.note_steps(budget.spent.steps);
     (stats.searches, stats.steps) = (budget.spent.searches, budget.spent.steps);
     let left = passed_over.into_iter().chain(waiting);
     (stats.solves, stats.queued) = (
@@ -156,6 +192,41 @@ pub fn solve_requests(
 }
 
 impl Desk<'_, '_> {
+    /// Whether a grid has been taken up, and so has seen the obstacles.
+    fn holds(&self, id: GridId) -> bool {
+        self.grids
+            .get(id)
+            .is_some_and(|grid| self.host.holds(id, grid))
+    }
+
+    /// A question is of use for as long as this stays the same: no grid is replaced, and its own don't scroll.
+    fn epoch(&self, question: &Question) -> (u64, IVec2) {
+        let grids = question
+            .floors
+            .iter()
+            .filter_map(|&it| self.grids.get(GridId::of(it)));
+        (
+            self.host.renewals,
+            grids.map(|it| it.layout().scrolled).sum(),
+        )
+    }
+
+    /// Gets all ready that solving a question takes, as far as the budget goes. Returns whether that is done.
+    fn admit(&mut self, question: &Question, budget: &mut Budget) -> bool {
+        let is_held = question
+            .floors
+            .iter()
+            .all(|&it| it == GridId::Main.floor() || self.holds(GridId::of(it)));
+        realm_of(&self.grids, question)
+            .filter(|_| is_held)
+            .is_some_and(|realm| {
+                for (floor, atlas) in &realm.atlases {
+                    self.watched.open(*floor, atlas.map.layout().size);
+                }
+                budget.admit(&realm, question)
+            })
+    }
+
     /// The next batch. A request that goes on from before is one by itself, and comes with its searches.
     fn gather(
         &mut self,
@@ -163,7 +234,7 @@ impl Desk<'_, '_> {
         mut resumed: Option<Unfinished>,
         budget: &mut Budget,
         passed_over: &mut Vec<Entity>,
-    ) -> (Vec<Job>, Option<Searches>) {
+    ) -> (Vec<Job>, Option<Labor>) {
         let (mut batch, mut searches) = (Vec::new(), None);
         while budget.has_room(batch.len())
             && searches.is_none()
@@ -171,18 +242,12 @@ impl Desk<'_, '_> {
         {
             let old = resumed.take_if(|it| it.entity == entity && batch.is_empty());
             let old = old.filter(|old| self.may_go_on(old));
-            let (old, earlier) = old.map(|it| (it.question, (it.searches, it.order))).unzip();
+            let (old, earlier) = old.map(|it| (it.question, (it.labor, it.order))).unzip();
             let (old_searches, order) = earlier.unzip();
-            let Some(question) =
-                old.or_else(|| take_turn(entity, &mut self.askers, &self.agents, &self.grid))
-            else {
+            let Some(question) = old.or_else(|| self.take_turn(entity, passed_over)) else {
                 continue;
             };
-            if [&question.profile]
-                .into_iter()
-                .chain(&question.detours)
-                .all(|it| budget.admit(&self.grid.atlas, it))
-            {
+            if self.admit(&question, budget) {
                 let key = self.watched.add(entity);
                 batch.push(Job {
                     entity,
@@ -204,6 +269,9 @@ impl Desk<'_, '_> {
         let Ok((orders, mut asker, _)) = self.askers.get_mut(old.entity) else {
             return false;
         };
+        if asker.has_jumped {
+            return false;
+        }
         let (start, goal) = (old.question.start.exact, old.question.goal.exact);
         let is_alike = orders.order().is_some_and(|mut now| {
             if let (PathTarget::Point(point), PathTarget::Point(_)) =
@@ -221,28 +289,26 @@ impl Desk<'_, '_> {
     }
 
     /// Attempts the first of a batch, as far as the budget goes.
-    fn attempt_all(
-        &self,
-        batch: &[Job],
-        searches: Option<Searches>,
-        budget: &Budget,
-    ) -> Vec<Attempt> {
+    fn attempt_all(&self, batch: &[Job], resumed: Option<Labor>, budget: &Budget) -> Vec<Attempt> {
         let Self {
-            grid,
+            grids,
             askers,
             watched,
             ..
         } = self;
-        let attempt = |job: &Job, searches: Option<Searches>| {
-            let allowance = budget.allowance(searches.is_none());
-            let mut searches = searches.unwrap_or(Searches::new(grid.map().changes.revision));
-            searches.allow(allowance);
-            let searches = RefCell::new(searches);
+        let attempt = |job: &Job, resumed: Option<Labor>| {
+            let realm = realm_of(grids, &job.question).expect("an admitted question has its grid");
+            let allowance = budget.allowance(resumed.is_none());
+            let mut labor = resumed.unwrap_or_else(|| Labor::new(&realm));
             let earlier = askers.get(job.entity).ok().and_then(|it| it.1.record());
-            let (record, effort) =
-                Record::solve(job.question.clone(), earlier, &grid.atlas, &searches);
+            let (record, effort) = Record::solve(
+                job.question.clone(),
+                earlier,
+                &realm,
+                (&mut labor, allowance),
+            );
             let answer = record.map(|record| {
-                record.watch(watched, job.key, grid.layout());
+                record.watch(watched, job.key, &realm);
                 let answer = record.answer.clone().map_err(PathError::of_no_way);
                 (
                     answer.map_or_else(NavPath::failed, NavPath::solved),
@@ -255,10 +321,10 @@ impl Desk<'_, '_> {
             } else {
                 budget.share()
             };
-            ((answer.ok_or_else(|| searches.into_inner()), effort), share)
+            ((answer.ok_or(labor), effort), share)
         };
-        match searches {
-            Some(searches) => vec![attempt(&batch[0], Some(searches)).0],
+        match resumed {
+            Some(labor) => vec![attempt(&batch[0], Some(labor)).0],
             None => first_in_parallel(batch, budget.share(), |job| attempt(job, None)),
         }
     }
@@ -272,9 +338,10 @@ impl Desk<'_, '_> {
             key,
             order: begun_for,
         }: Job,
-        outcome: Option<Result<(NavPath, Box<Record>), Searches>>,
+        outcome: Option<Result<(NavPath, Box<Record>), Labor>>,
         unfinished: &mut Option<Unfinished>,
     ) -> bool {
+        let epoch = matches!(outcome, Some(Err(_))).then(|| self.epoch(&question));
         if let Ok((orders, mut asker, mut old)) = self.askers.get_mut(entity)
             && let Some((outcome, order)) = outcome.zip(orders.order())
         {
@@ -292,14 +359,14 @@ impl Desk<'_, '_> {
                     asker.close(order);
                     return true;
                 }
-                Err(searches) => {
-                    let (order, grid) = (order.into_owned(), self.grid.binding.token);
-                    *unfinished = Some(Unfinished {
+                Err(labor) => {
+                    let order = order.into_owned();
+                    *unfinished = epoch.map(|epoch| Unfinished {
                         entity,
                         order,
                         question,
-                        searches,
-                        grid,
+                        labor,
+                        epoch,
                     });
                 }
             }
@@ -322,29 +389,37 @@ impl Desk<'_, '_> {
         }
         asker.ticket.is_waiting()
     }
+
+    /// Returns what to solve for a request, or takes it off the queue if the answer is known already.
+    fn take_turn(&mut self, entity: Entity, passed_over: &mut Vec<Entity>) -> Option<Question> {
+        let (orders, mut asker, mut path) = self.askers.get_mut(entity).ok()?;
+        let order = orders.order()?;
+        asker.has_jumped = false;
+        match self.agents.question(entity, &order, &asker, &self.grids) {
+            Ok(question)
+                if asker
+                    .ticket
+                    .needs_solving(&question, &realm_of(&self.grids, &question)?) =>
+            {
+                return Some(question);
+            }
+            Ok(_) => {}
+            Err(PathError::NotBuilt) => {
+                passed_over.push(entity);
+                return None;
+            }
+            Err(error) => {
+                asker.ticket.keep(None);
+                path.set_if_neq(NavPath::failed(error));
+            }
+        }
+        asker.close(order);
+        None
+    }
 }
 
-/// Returns what to solve for a request, or takes it off the queue if the answer is known already.
-fn take_turn(
-    entity: Entity,
-    askers: &mut Askers,
-    agents: &Agents,
-    grid: &NavGrid,
-) -> Option<Question> {
-    let (orders, mut asker, mut path) = askers.get_mut(entity).ok()?;
-    let order = orders.order()?;
-    match agents.question(entity, &order, &asker, grid) {
-        Ok(question) if asker.ticket.needs_solving(&question, &grid.atlas) => {
-            return Some(question);
-        }
-        Ok(_) => {}
-        Err(error) => {
-            asker.ticket.keep(None);
-            path.set_if_neq(NavPath::failed(error));
-        }
-    }
-    asker.close(order);
-    None
+fn realm_of<'a>(grids: &'a NavGrids, question: &Question) -> Option<Realm<'a>> {
+    grids.realm(GridId::of(question.floors[0])).ok()
 }
 
 pub fn report_sight(mut chases: Query<(&mut Chase, &Asker)>) {

@@ -1,6 +1,6 @@
 //! Reads ways and distances to some goals off the labels.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use bevy::math::IVec2;
 use smallvec::SmallVec;
@@ -20,16 +20,27 @@ struct ToGoals {
 }
 
 thread_local! {
-    static TO_GOALS: Cell<ToGoals> = Cell::default();
+    /// Those that are not in use.
+    static TO_GOALS: RefCell<Vec<ToGoals>> = RefCell::default();
 }
 
 /// The corner at the end of a ramp, its label, and the cost of the ramp.
 type Ramp<'a> = (u16, &'a [Signpost], u32);
 
+/// A cell's ramps, with their labels made into one.
+pub struct HubMark {
+    fan: Fan,
+    rate: u32,
+    ramps: Box<[(IVec2, u32)]>,
+    label: Box<[Signpost]>,
+}
+
 pub struct HubBearing<'a> {
     hubs: &'a Hubs,
     corners: &'a Subgoals,
     measure: Measure,
+    /// From a cell of the ground to the same cell of the table.
+    drift: IVec2,
     to_goals: ToGoals,
     /// Each goal, with what a length costs there and the number of the first ramp that is not its own.
     goals: SmallVec<[(Fan, u32, usize); 2]>,
@@ -39,13 +50,13 @@ pub struct HubBearing<'a> {
 
 impl Drop for HubBearing<'_> {
     fn drop(&mut self) {
-        TO_GOALS.set(std::mem::take(&mut self.to_goals));
+        TO_GOALS.with_borrow_mut(|spare| spare.push(std::mem::take(&mut self.to_goals)));
     }
 }
 
 impl<'a> HubBearing<'a> {
-    pub fn new(hubs: &'a Hubs, corners: &'a Subgoals, measure: Measure) -> Self {
-        let mut to_goals = TO_GOALS.take();
+    pub fn new(hubs: &'a Hubs, corners: &'a Subgoals, measure: Measure, drift: IVec2) -> Self {
+        let mut to_goals = TO_GOALS.with_borrow_mut(Vec::pop).unwrap_or_default();
         if to_goals.stamp == 0 || to_goals.hubs.len() < hubs.labels.corners() {
             to_goals.stamp = 1 << 63;
             to_goals.hubs = vec![to_goals.stamp; hubs.labels.corners()];
@@ -55,6 +66,7 @@ impl<'a> HubBearing<'a> {
             hubs,
             corners,
             measure,
+            drift,
             to_goals,
             goals: SmallVec::new(),
             exits: SmallVec::new(),
@@ -73,7 +85,7 @@ impl<'a> HubBearing<'a> {
         let mut seen = Vec::with_capacity(64);
         let fan = self.hubs.ramps.from(self.corners, cell, &mut seen);
         // All that is in plain sight of a cell that is no corner has the same ground.
-        let weight = ground.weight(self.corners.index(cell));
+        let weight = ground.weight(self.corners.index(cell - self.drift));
         let rate = self.measure.cost(1, || ground.pair(weight, weight));
         for &(there, length) in &seen {
             if let Some(corner) = self.corners.number(there) {
@@ -144,6 +156,63 @@ impl<'a> HubBearing<'a> {
         self.in_sight(cell, cost).map_or(cost, |it| it.0)
     }
 
+    pub fn mark<'b>(&self, cell: IVec2, ground: impl StepCosts<'b>) -> HubMark {
+        let mut ramps = SmallVec::new();
+        let (fan, rate) = self.ramps(cell, ground, &mut ramps);
+        let posts = ramps.iter().flat_map(|&(_, label, ramp)| {
+            label.iter().map(move |&post| Signpost {
+                cost: post.cost + ramp,
+                ..post
+            })
+        });
+        let mut label = Vec::from_iter(posts);
+        label.sort_by_key(|post| (post.hub, post.cost));
+        label.dedup_by_key(|post| post.hub);
+        HubMark {
+            fan,
+            rate,
+            ramps: ramps
+                .iter()
+                .map(|&(corner, _, cost)| (self.corners.cell(corner.into()), cost))
+                .collect(),
+            label: label.into(),
+        }
+    }
+
+    #[inline]
+    pub fn distance_to(&self, mark: &HubMark) -> u32 {
+        let mut cost = self.cost_of(self.best(&mark.label));
+        self.short_way(&mark.fan, mark.rate, mark.ramps.iter().copied(), &mut cost);
+        cost
+    }
+
+    /// The corner and the goal of a way that takes no ramp at its end, if that beats a cost, which it then lowers.
+    #[inline(always)]
+    fn short_way(
+        &self,
+        fan: &Fan,
+        rate: u32,
+        ramps: impl Iterator<Item = (IVec2, u32)>,
+        cost: &mut u32,
+    ) -> Option<(IVec2, IVec2)> {
+        let mut short = None;
+        for (cell, ramp) in ramps {
+            if let Some((rest, goal)) = self.in_sight(cell, cost.saturating_sub(ramp)) {
+                (*cost, short) = (ramp + rest, Some((cell, goal)));
+            }
+        }
+        for goal in self.goals.iter().map(|it| it.0.cell) {
+            let direct = priced(Neighbors::Eight.distance(goal - fan.cell), rate);
+            if direct <= (*cost).min(FAR - 1)
+                && !self.corners.is_stop(fan.cell)
+                && self.hubs.ramps.leads(fan, goal)
+            {
+                (*cost, short) = (direct, Some((goal, goal)));
+            }
+        }
+        short
+    }
+
     /// The cost of the cheapest way to a goal. Its cells are put in `way`, each in line with the one before.
     pub fn way<'b>(
         &self,
@@ -160,22 +229,10 @@ impl<'a> HubBearing<'a> {
                 (cost, best) = (ramp + self.cost_of(key), Some((corner, key)));
             }
         }
-        let mut short = None;
-        for &(corner, _, ramp) in &ramps {
-            let cell = corners.cell(corner.into());
-            if let Some((rest, goal)) = self.in_sight(cell, cost.saturating_sub(ramp)) {
-                (cost, short) = (ramp + rest, Some((cell, goal)));
-            }
-        }
-        for goal in self.goals.iter().map(|it| it.0.cell) {
-            let direct = priced(Neighbors::Eight.distance(goal - start), rate);
-            if direct <= cost.min(FAR - 1)
-                && !corners.is_stop(start)
-                && self.hubs.ramps.leads(&fan, goal)
-            {
-                (cost, short) = (direct, Some((goal, goal)));
-            }
-        }
+        let ends = ramps
+            .iter()
+            .map(|&(corner, _, ramp)| (corners.cell(corner.into()), ramp));
+        let short = self.short_way(&fan, rate, ends, &mut cost);
 
         way.push(start);
         let mut go = |to: IVec2| {

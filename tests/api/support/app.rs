@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bevy::app::Plugins;
+use bevy::ecs::system::SystemState;
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_navgrid::prelude::*;
@@ -57,6 +58,9 @@ pub trait TestApp {
     fn path(&self, entity: Entity) -> &NavPath;
     fn grid(&self) -> &NavGrid;
     fn grid_mut(&mut self) -> Mut<'_, NavGrid>;
+    fn local(&self, entity: Entity) -> &LocalGrid;
+    /// Puts a question to all the grids.
+    fn ask<R>(&mut self, question: impl FnOnce(&NavGrids) -> R) -> R;
     fn edit(&mut self, entity: Entity) -> EntityWorldMut<'_>;
     fn transform_mut(&mut self, entity: Entity) -> Mut<'_, Transform>;
     fn settings_mut(&mut self) -> Mut<'_, PathfindingSettings>;
@@ -83,6 +87,18 @@ impl TestApp for App {
 
     fn grid_mut(&mut self) -> Mut<'_, NavGrid> {
         self.world_mut().resource_mut()
+    }
+
+    fn local(&self, entity: Entity) -> &LocalGrid {
+        self.world().get(entity).unwrap()
+    }
+
+    fn ask<R>(&mut self, question: impl FnOnce(&NavGrids) -> R) -> R {
+        question(
+            &SystemState::<NavGrids>::new(self.world_mut())
+                .get(self.world())
+                .unwrap(),
+        )
     }
 
     fn edit(&mut self, entity: Entity) -> EntityWorldMut<'_> {

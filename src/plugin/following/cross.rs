@@ -1,0 +1,352 @@
+//! Lines up the followers at each link, and gives those who are on one their steps.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use bevy::ecs::query::QueryData;
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+
+use super::crossing::{Crossing, Stage, Transit};
+use super::drive::Drive;
+use super::{Avoidance, FollowerState, PathFollower, Step};
+use crate::movement::State;
+use crate::movement::crossing::{Bystander, Traverse};
+use crate::plugin::grids::{GridId, GridPoint, NavGrids};
+use crate::plugin::requests::Agents;
+use crate::route::LinkKey;
+
+/// Whether any follower is at a link or on one in this step.
+#[derive(Resource, Default)]
+pub struct Traffic(pub AtomicBool);
+
+pub fn has_traffic(traffic: Res<Traffic>) -> bool {
+    traffic.0.load(Relaxed)
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub struct Traveller {
+    entity: Entity,
+    follower: Option<(&'static PathFollower, &'static mut FollowerState)>,
+    avoidance: Option<&'static Avoidance>,
+}
+
+type Travellers<'w, 's> = Query<'w, 's, Traveller, Or<(With<PathFollower>, With<Avoidance>)>>;
+
+/// One direction of a link, and the avoidance group that lines up for it.
+type File = (Option<LinkKey>, bool, Option<u8>);
+
+/// The exit of a link at which someone needs a place, with all who are near it.
+struct Exit {
+    file: File,
+    at: GridPoint,
+    sight: f32,
+    avoidance: Avoidance,
+    others: Vec<Bystander>,
+}
+
+/// Sorted along x.
+#[derive(Default)]
+struct Exits {
+    list: Vec<Exit>,
+    widest: f32,
+}
+
+impl Exits {
+    /// `link` is the one that the agent is at or on. The file sees to those ahead, and two that are to change places must
+    /// not wait for each other.
+    fn tell(
+        &mut self,
+        grid: GridId,
+        other: Bystander,
+        avoidance: &Avoidance,
+        link: Option<LinkKey>,
+    ) {
+        let (x, reach) = (other.position.x, self.widest + other.radius);
+        let first = self.list.partition_point(|it| it.at.point.x < x - reach);
+        for exit in self.list[first..]
+            .iter_mut()
+            .take_while(|it| it.at.point.x <= x + reach)
+        {
+            let is_near = exit.at.grid == grid
+                && exit.at.point.distance(other.position) < exit.sight + other.radius;
+            if is_near
+                && exit.avoidance.avoids(avoidance)
+                && (link.is_none() || link != exit.file.0)
+            {
+                exit.others.push(other);
+            }
+        }
+    }
+}
+
+pub fn cross_links(
+    mut travellers: Travellers,
+    crossings: Query<&Crossing>,
+    grids: NavGrids,
+    agents: Agents,
+) {
+    let (mut line, mut exits) = (Vec::new(), Exits::default());
+    for TravellerItem {
+        entity,
+        follower,
+        avoidance,
+    } in &mut travellers
+    {
+        if let Some((_, state)) = follower.filter(|it| it.1.memory.transit.is_some())
+            && let FollowerState {
+                memory,
+                walker,
+                step,
+                ..
+            } = state.into_inner()
+            && let Some(transit) = &mut memory.transit
+        {
+            transit.heed(crossings.get(entity).ok(), walker.position);
+            let (file, traverse) = (transit.file(avoidance), &transit.traverse);
+            line.push((file, traverse.rank(), entity));
+            if let Some(&avoidance) = avoidance.filter(|_| traverse.needs_landing(step.stride())) {
+                let sight = Traverse::sight(traverse.radius);
+                exits.list.push(Exit {
+                    file,
+                    at: transit.link.to,
+                    sight,
+                    avoidance,
+                    others: Vec::new(),
+                });
+                exits.widest = exits.widest.max(sight);
+            }
+        }
+    }
+    line.sort_unstable_by(|a, b| {
+        a.0.cmp(&b.0)
+            .then(b.1.total_cmp(&a.1))
+            .then(a.2.index_u32().cmp(&b.2.index_u32()))
+    });
+    exits.list.sort_by(|a, b| {
+        a.at.point
+            .x
+            .total_cmp(&b.at.point.x)
+            .then(a.file.cmp(&b.file))
+            .then(b.sight.total_cmp(&a.sight))
+    });
+    exits.list.dedup_by_key(|it| it.file);
+    let onlookers = (!exits.list.is_empty()).then(|| travellers.iter());
+    for it in onlookers.into_iter().flatten() {
+        if let Some((avoidance, (grid, other))) = it.avoidance.zip(it.bystander(&grids, &agents)) {
+            let transit = it.follower.and_then(|it| it.1.memory.transit.as_ref());
+            exits.tell(grid, other, avoidance, transit.and_then(|it| it.link.key()));
+        }
+    }
+
+    for file in line.chunk_by(|a, b| a.0 == b.0) {
+        let mut ahead = None;
+        for &(file, _, entity) in file {
+            if let Ok(TravellerItem {
+                follower: Some((_, state)),
+                avoidance,
+                ..
+            }) = travellers.get_mut(entity)
+            {
+                let others = || {
+                    exits
+                        .list
+                        .iter()
+                        .find(|it| it.file == file)
+                        .map_or(&[][..], |it| &it.others)
+                };
+                if let Some(((grid, claim), avoidance)) =
+                    take_step(state.into_inner(), &mut ahead, others, &grids).zip(avoidance)
+                {
+                    exits.tell(grid, claim, avoidance, None);
+                }
+            }
+        }
+    }
+}
+
+impl TravellerReadOnlyItem<'_, '_> {
+    /// The room that it takes up, or on a link has claimed at the far end.
+    fn bystander(&self, grids: &NavGrids, agents: &Agents) -> Option<(GridId, Bystander)> {
+        let given = self.avoidance?.radius;
+        let Some((
+            _,
+            FollowerState {
+                walker,
+                step,
+                memory,
+                ..
+            },
+        )) = self.follower
+        else {
+            let GridPoint {
+                grid,
+                point: position,
+            } = agents.hierarchy.position(self.entity).ok()?;
+            let radius = given
+                .or_else(|| Some(agents.path_radius(self.entity, grids.get(grid)?.layout())))?;
+            return Some((
+                grid,
+                Bystander {
+                    position,
+                    radius,
+                    velocity: None,
+                },
+            ));
+        };
+        if let Some(transit) = memory.transit.as_ref().filter(|it| it.has_entered()) {
+            return transit.claim(Vec2::ZERO);
+        }
+        let is_on_its_way =
+            walker.state != State::Idle && !walker.has_arrived() && step.seconds > 0.;
+        let velocity = is_on_its_way.then(|| (walker.target - walker.position) / step.seconds);
+        Some((
+            step.plane.grid,
+            Bystander {
+                position: walker.position,
+                radius: given.unwrap_or(step.gait.clearance.radius),
+                velocity,
+            },
+        ))
+    }
+}
+
+impl Step {
+    /// How far the follower can walk in it.
+    fn stride(&self) -> f32 {
+        if self.gait.can_move() && self.seconds > 0. {
+            self.gait.speed * self.seconds
+        } else {
+            0.
+        }
+    }
+}
+
+/// `ahead` is how far across the one before it in the file is. Returns the place that it has just claimed or taken.
+fn take_step<'a>(
+    FollowerState {
+        memory,
+        walker,
+        step,
+        ..
+    }: &mut FollowerState,
+    ahead: &mut Option<f32>,
+    others: impl FnOnce() -> &'a [Bystander],
+    grids: &NavGrids,
+) -> Option<(GridId, Bystander)> {
+    let (transit, position) = (memory.transit.as_deref_mut()?, walker.position);
+    let (exit, had_place) = (transit.link.to, transit.traverse.landing.is_some());
+    let Some(((far, into), own)) = grids
+        .get(exit.grid)
+        .zip(grids.frame(exit.grid))
+        .zip(grids.frame(step.plane.grid))
+    else {
+        transit.stage = if transit.has_entered() {
+            Stage::Cancelled
+        } else {
+            Stage::Queuing
+        };
+        return None;
+    };
+    let traverse = &mut transit.traverse;
+    match transit.stage {
+        Stage::Queuing | Stage::Going => {
+            let look = |it: &mut Traverse, seconds: f32| {
+                it.find_landing(
+                    exit.point,
+                    &step.gait.clearance,
+                    others(),
+                    seconds,
+                    far.map(),
+                )
+            };
+            if traverse.advance((step.stride(), step.seconds), *ahead, look)
+                && transit.stage == Stage::Queuing
+            {
+                transit.start = position;
+                transit.stage = if transit.link.manual {
+                    Stage::Handed
+                } else {
+                    Stage::Going
+                };
+                traverse.share *= f32::from(!transit.link.manual);
+            }
+        }
+        Stage::Finishing => traverse.share = 1.,
+        Stage::Handed | Stage::Landed | Stage::Cancelled => {}
+    }
+    if traverse.share >= 1. && transit.stage != Stage::Cancelled {
+        transit.stage = Stage::Landed;
+    }
+    *ahead = (!matches!(transit.stage, Stage::Landed | Stage::Cancelled)).then_some(traverse.share);
+
+    let view = if exit.grid == step.plane.grid {
+        Affine3A::IDENTITY
+    } else {
+        own.inverse() * into
+    };
+    let [end, swerve] = [
+        view.transform_point3(exit.point.extend(0.)),
+        view.transform_vector3(traverse.swerve().extend(0.)),
+    ];
+    let target = match transit.stage {
+        Stage::Queuing => {
+            walker.queue(step.seconds);
+            return None;
+        }
+        Stage::Handed | Stage::Cancelled => position,
+        Stage::Landed => (end + swerve).xy(),
+        Stage::Going | Stage::Finishing => {
+            transit.start.lerp(end.xy(), traverse.share) + swerve.xy()
+        }
+    };
+    walker.cross(position, target, step.stride(), &step.gait);
+    (step.drive, transit.rise) = (Drive::Transform, end.z * traverse.share);
+    let velocity = ((target - position) / step.seconds).clamp_length_max(step.gait.speed);
+    let has_landed = transit.stage == Stage::Landed;
+    transit
+        .claim(if has_landed && velocity.is_finite() {
+            velocity
+        } else {
+            Vec2::ZERO
+        })
+        .filter(|_| has_landed || !had_place)
+}
+
+impl Transit {
+    fn file(&self, avoidance: Option<&Avoidance>) -> File {
+        (
+            self.link.key(),
+            self.link.reversed,
+            avoidance.map(|it| it.group),
+        )
+    }
+
+    fn claim(&self, velocity: Vec2) -> Option<(GridId, Bystander)> {
+        let (position, radius) = (
+            self.link.to.point + self.traverse.landing?,
+            self.traverse.radius,
+        );
+        Some((
+            self.link.to.grid,
+            Bystander {
+                position,
+                radius,
+                velocity: Some(velocity),
+            },
+        ))
+    }
+
+    /// Takes the game's orders.
+    fn heed(&mut self, crossing: Option<&Crossing>, position: Vec2) {
+        match (self.stage, crossing.map_or(Stage::Finishing, |it| it.stage)) {
+            (Stage::Queuing | Stage::Cancelled, _) => {}
+            (Stage::Handed, Stage::Going) => {
+                (self.stage, self.start) = (Stage::Going, position);
+                self.traverse.look_again();
+            }
+            (_, order @ (Stage::Finishing | Stage::Cancelled)) => self.stage = order,
+            _ => {}
+        }
+    }
+}

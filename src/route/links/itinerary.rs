@@ -1,0 +1,533 @@
+//! Picks the lanes of the cheapest way from a cell to any of some others.
+//!
+//! It is A* over the lanes. A walk starts out as a lower bound, and is looked into only when it lies on the
+//! way that seems best: first in the map's guide, and then by a search. The estimates come from a second
+//! search, back from the goals over bounds alone, which goes only as far as the first needs.
+//!
+//! Where the bounds say so little that this takes longer than a flood would, a flood takes over.
+
+use bevy::math::{IVec2, Vec4};
+use smallvec::SmallVec;
+
+use super::chart::{Chart, FAIR, Stop};
+use super::column::{Column, least};
+use super::{LinkKey, Router};
+use crate::map::{Region, Serial};
+use crate::search::{Gauge, Spill};
+
+/// Costs that differ by less than this share are a tie.
+const TIE: f32 = 2e-6;
+/// Up to this many goals are each aimed at, and more as one box for each region.
+const FEW_GOALS: usize = 32;
+/// A flood takes over after this many steps of looking over the lanes, or after a step of searching for each so
+/// many cells, but never before this many steps.
+const MOST_LOOKING: u64 = 20_000;
+const CELLS_A_STEP: u64 = 2;
+const LEAST_PATIENCE: u64 = 300;
+const LANES_A_STEP: usize = 128;
+
+pub type Place = (usize, IVec2);
+
+#[derive(Default)]
+pub struct Itinerary {
+    pub lanes: Vec<usize>,
+    pub end: Place,
+    /// The least that a way with no lane can cost.
+    pub on_foot: f32,
+}
+
+/// A flood that has taken over, and may go on in a later frame.
+pub struct Flooding {
+    /// What it is for.
+    maps: Vec<(Serial, IVec2)>,
+    start: IVec2,
+    lanes: Vec<(LinkKey, bool)>,
+    spill: Spill,
+}
+
+/// The goals in one region.
+struct Cove<'a> {
+    floor: usize,
+    region: Region,
+    district: Option<usize>,
+    cells: SmallVec<[IVec2; 2]>,
+    gauge: Option<Option<Gauge<'a>>>,
+}
+
+/// The start, or the exit of a lane whose cost is known.
+struct Station {
+    /// With the station before.
+    lane: Option<(usize, usize)>,
+    cost: f32,
+    /// The cost at each lane's exit by way of this, and how well each is known.
+    totals: Column,
+    known: Vec<Known>,
+    /// The same at the goals, with the cell if it is exact.
+    goal: (f32, Option<IVec2>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Known {
+    Roughly,
+    ByGuide,
+    Exactly,
+}
+
+/// The search back from the goals. Each figure is a lower bound for a lane's exit.
+struct Estimates {
+    /// From the start.
+    before: Column,
+    /// To the goals on foot, and whether that is from the guide.
+    on_foot: Column,
+    is_gauged: Vec<bool>,
+    /// To the goals by way of other lanes, as far as that is known.
+    by_lanes: Column,
+    /// What it has last told the lanes before it, and the whole cost at which it is next to be looked at.
+    told: Column,
+    turns: Column,
+}
+
+struct Picker<'a, 'b> {
+    router: &'a Router<'b>,
+    chart: &'a Chart,
+    start: IVec2,
+    gauge: Option<Option<Gauge<'a>>>,
+    coves: SmallVec<[Cove<'a>; 1]>,
+    estimates: Estimates,
+    stations: Vec<Station>,
+    /// The least of the stations' totals for each lane, if that is less than what it has been settled at.
+    totals: Column,
+    settled: Column,
+}
+
+impl Router<'_> {
+    /// The cheapest way from a free cell to any of some that it leads to, unless that costs at least `limit`.
+
+    pub(super) fn itinerary(
+        &self,
+        chart: &Chart,
+        start: IVec2,
+        goals: &[Place],
+        limit: f32,
+    ) -> Option<Itinerary> {
+        let number = self.searches.map(|it| it.borrow_mut().next_itinerary());
+        let mut flooding = self
+            .searches
+            .zip(number)
+            .and_then(|(it, number)| it.borrow_mut().floodings[number].take());
+        if flooding.is_none()
+            && let Some(outcome) = Picker::new(self, chart, start, goals).pick(limit)
+        {
+            return outcome;
+        }
+        let outcome = self.flood(chart, start, goals, limit, &mut flooding);
+        if let Some((searches, number)) = self.searches.zip(number) {
+            searches.borrow_mut().floodings[number] = flooding;
+        }
+        outcome
+    }
+
+    fn flood(
+        &self,
+        chart: &Chart,
+        start: IVec2,
+        goals: &[Place],
+        limit: f32,
+        flooding: &mut Option<Flooding>,
+    ) -> Option<Itinerary> {
+        let maps = self
+            .planners
+            .iter()
+            .map(|it| (it.atlas.0.map.serial, it.caster.layout.scrolled));
+        flooding.take_if(|it| it.start != start || !maps.clone().eq(it.maps.iter().copied()));
+        let is_resumed = flooding.is_some();
+        let Flooding { lanes, spill, .. } = flooding.get_or_insert_with(|| Flooding {
+            maps: maps.collect(),
+            start,
+            lanes: chart
+                .lanes
+                .iter()
+                .map(|it| (it.link.key, it.is_reversed))
+                .collect(),
+            spill: Spill::new(
+                self.planners.len(),
+                chart.leaps(true),
+                &[(self.home, start)],
+            ),
+        });
+        let sheets = self.sheets();
+        let run = |allowance: u64| spill.run(&sheets, limit.into(), goals, allowance);
+        if !self.planner().search_with(!is_resumed, run) {
+            return None;
+        }
+        let itinerary = spill.nearest(&sheets, goals).and_then(|(end, _)| {
+            let lanes = spill
+                .leaps_to(&sheets, end)
+                .into_iter()
+                .map(|it| chart.lane(lanes[it].0, lanes[it].1));
+            Some(Itinerary {
+                lanes: lanes.collect::<Option<_>>()?,
+                end,
+                on_foot: 0.,
+            })
+        });
+        if itinerary.is_none() && is_resumed {
+            // A change of the maps or of the links has led it astray.
+            *flooding = None;
+            return self.flood(chart, start, goals, limit, flooding);
+        }
+        itinerary
+    }
+}
+
+fn box_round(cells: &[IVec2]) -> [IVec2; 2] {
+    cells
+        .iter()
+        .fold([IVec2::MAX, IVec2::MIN], |[min, max], &cell| {
+            [min.min(cell), max.max(cell)]
+        })
+}
+
+impl<'a, 'b> Picker<'a, 'b> {
+    fn new(router: &'a Router<'b>, chart: &'a Chart, start: IVec2, goals: &[Place]) -> Self {
+        let mut sorted = SmallVec::<[_; 2]>::from_iter(
+            goals
+                .iter()
+                .map(|&(floor, cell)| ((floor, router.planners[floor].layer.region(cell)), cell)),
+        );
+        sorted.sort_by_key(|it| it.0);
+        let cove = |goals: &[((usize, Region), IVec2)]| {
+            let (floor, region) = goals[0].0;
+            let cells = goals.iter().map(|it| it.1).collect();
+            Cove {
+                floor,
+                region,
+                district: chart.district(floor, region),
+                cells,
+                gauge: None,
+            }
+        };
+        let coves: SmallVec<[Cove; 1]> = sorted.chunk_by(|a, b| a.0 == b.0).map(cove).collect();
+
+        let (planner, count) = (router.planner(), chart.lanes.len());
+        let (region, mut on_foot) = (planner.layer.region(start), Column::infinite(count));
+        let mut direct = f32::INFINITY;
+        for cove in &coves {
+            let size = if goals.len() <= FEW_GOALS {
+                1
+            } else {
+                usize::MAX
+            };
+            for cells in cove.cells.chunks(size).map(box_round) {
+                if let Some(district) = cove.district {
+                    on_foot.lower(chart.exits.bounds(
+                        &router.planners[cove.floor],
+                        district,
+                        cells,
+                    ));
+                }
+                if (cove.floor, cove.region) == (router.home, region) {
+                    let gap = (start - start.clamp(cells[0], cells[1])).abs().as_vec2();
+                    let length = gap.max_element()
+                        + gap.min_element() * planner.neighbors.sideways_in_cells();
+                    direct = direct.min(length * planner.least_cell_cost());
+                }
+            }
+        }
+        let walks = chart.district(router.home, region).map_or_else(
+            || Column::infinite(count),
+            |district| {
+                chart
+                    .entries
+                    .bounds(planner, district, [start; 2])
+                    .collect()
+            },
+        );
+        let before = least_before(router, chart, start);
+        let mut picker = Self {
+            router,
+            chart,
+            start,
+            gauge: None,
+            coves,
+            estimates: Estimates {
+                turns: before
+                    .groups()
+                    .zip(on_foot.groups())
+                    .map(|(a, b)| a + b)
+                    .collect(),
+                before,
+                on_foot,
+                is_gauged: vec![false; count],
+                by_lanes: Column::infinite(count),
+                told: Column::infinite(count),
+            },
+            stations: Vec::with_capacity(4),
+            totals: Column::infinite(count),
+            settled: Column::infinite(count),
+        };
+        picker.add_station(None, 0., walks, direct);
+        picker
+    }
+
+    /// `None` if it gives up.
+    fn pick(mut self, limit: f32) -> Option<Option<Itinerary>> {
+        let (router, planner) = (self.router, self.router.planner());
+        let cells: u64 = router
+            .planners
+            .iter()
+            .map(|it| it.caster.layout.size.element_product() as u64)
+            .sum();
+        let (patience, mut looking) = ((cells / CELLS_A_STEP).max(LEAST_PATIENCE), 0);
+        let each = 1 + (self.chart.lanes.len() / LANES_A_STEP) as u64;
+        let (mut lane, mut turn) = (None, None);
+        loop {
+            let Estimates {
+                on_foot,
+                by_lanes,
+                turns,
+                ..
+            } = &self.estimates;
+            let onwards = on_foot
+                .groups()
+                .zip(by_lanes.groups())
+                .map(|(a, b)| a.min(b));
+            let (next, by_next) = *lane.get_or_insert_with(|| {
+                least(self.totals.groups().zip(onwards).map(|(a, b)| a + b))
+            });
+            let (last, by_last) = *turn.get_or_insert_with(|| least(turns.groups()));
+            let goals = self.stations.iter().map(|it| it.goal.0).enumerate();
+            let (station, by_goal) = goals.min_by(|a, b| a.1.total_cmp(&b.1))?;
+            let best = by_next.min(by_last);
+            planner.spend(each, 0);
+            looking += each;
+            if by_goal.min(best) >= limit || router.is_interrupted() {
+                return Some(None);
+            }
+            let is_goal_next = by_goal * (1. - TIE) <= best;
+            if let Some(end) = self.stations[station].goal.1.filter(|_| is_goal_next) {
+                return Some(Some(self.retrace(station, end)));
+            }
+            if looking > MOST_LOOKING || looking + router.searched() > patience {
+                return None;
+            }
+            if is_goal_next {
+                self.walk_to_goal(station);
+            } else if by_last <= by_next * (1. + TIE) {
+                turn = None;
+                if self.look_back(last) || last == next {
+                    lane = None;
+                }
+            } else {
+                lane = None;
+                self.look_ahead(next);
+            }
+        }
+    }
+
+    fn place(&self, station: usize) -> Place {
+        let lane = self.stations[station].lane;
+        lane.map_or((self.router.home, self.start), |(lane, _)| {
+            self.chart.lanes[lane].stops[1].place()
+        })
+    }
+
+    fn add_station(
+        &mut self,
+        lane: Option<(usize, usize)>,
+        cost: f32,
+        mut totals: Column,
+        to_goal: f32,
+    ) {
+        for ((total, own), settled) in totals
+            .0
+            .iter_mut()
+            .zip(self.chart.costs.groups())
+            .zip(self.settled.groups())
+        {
+            *total += own + cost;
+            *total = Vec4::select(total.cmplt(settled), *total, Vec4::INFINITY);
+        }
+        self.totals.lower(totals.groups());
+        self.stations.push(Station {
+            lane,
+            cost,
+            totals,
+            known: vec![Known::Roughly; self.chart.lanes.len()],
+            goal: (cost + to_goal, None),
+        });
+    }
+
+    /// Looks further into the walk to a lane from the station that seems best, or makes a station of its exit.
+    fn look_ahead(&mut self, lane: usize) {
+        let (chart, total) = (self.chart, self.totals[lane]);
+        let from = self
+            .stations
+            .iter()
+            .position(|it| it.totals[lane] == total)
+            .unwrap_or_default();
+        let ([entry, exit], (floor, cell)) = (&chart.lanes[lane].stops, self.place(from));
+        let (planner, station) = (&self.router.planners[floor], &mut self.stations[from]);
+        let cost = station.cost + chart.costs[lane];
+        match station.known[lane] {
+            Known::Roughly if from == 0 => {
+                let gauge = self
+                    .gauge
+                    .get_or_insert_with(|| planner.charted_graph().gauge(&[cell]));
+                let walk = gauge
+                    .as_ref()
+                    .map_or(0., |it| planner.caster.layout.units(entry.dock.measure(it)));
+                (station.totals[lane], station.known[lane]) =
+                    (total.max(cost + walk), Known::ByGuide);
+            }
+            Known::Roughly | Known::ByGuide => {
+                let walk = planner
+                    .walk_between(cell, &[entry.dock.cell])
+                    .map_or(f32::INFINITY, |it| it.0);
+                (station.totals[lane], station.known[lane]) = (cost + walk, Known::Exactly);
+            }
+            Known::Exactly => {
+                self.settled[lane] = total * (1. - TIE);
+                self.stations
+                    .iter_mut()
+                    .for_each(|it| it.totals[lane] = f32::INFINITY);
+                let walks = match &chart.closure {
+                    Some(closure) => closure.walks[lane].clone(),
+                    None => (chart.entries.bounds(
+                        &self.router.planners[exit.floor],
+                        exit.district,
+                        [exit.dock.cell; 2],
+                    ))
+                    .collect(),
+                };
+                self.gauge_to_goals(lane);
+                self.add_station(
+                    Some((lane, from)),
+                    total,
+                    walks,
+                    self.estimates.on_foot[lane],
+                );
+            }
+        }
+        let totals = self.stations.iter().map(|it| it.totals[lane]);
+        self.totals[lane] = totals
+            .filter(|&it| it < self.settled[lane])
+            .fold(f32::INFINITY, f32::min);
+    }
+
+    fn walk_to_goal(&mut self, station: usize) {
+        let (floor, cell) = self.place(station);
+        let planner = &self.router.planners[floor];
+        let cove = self
+            .coves
+            .iter()
+            .find(|it| (it.floor, it.region) == (floor, planner.layer.region(cell)));
+        let walk = cove.and_then(|cove| planner.walk_between(cell, &cove.cells));
+        let station = &mut self.stations[station];
+        station.goal = walk.map_or((f32::INFINITY, None), |(cost, end)| {
+            (station.cost + cost, Some(end))
+        });
+    }
+
+    fn gauge_to_goals(&mut self, lane: usize) {
+        let Stop {
+            floor,
+            dock,
+            district,
+        } = &self.chart.lanes[lane].stops[1];
+        if !std::mem::replace(&mut self.estimates.is_gauged[lane], true)
+            && let Some(Cove { cells, gauge, .. }) = self
+                .coves
+                .iter_mut()
+                .find(|it| it.district == Some(*district))
+        {
+            let planner = &self.router.planners[*floor];
+            let gauge = gauge.get_or_insert_with(|| planner.charted_graph().gauge(cells));
+            let walk = gauge
+                .as_ref()
+                .map_or(0., |it| planner.caster.layout.units(dock.measure(it)));
+            self.estimates.on_foot[lane] = self.estimates.on_foot[lane].max(walk);
+        }
+    }
+
+    /// Looks further into the way from a lane to the goals, or tells it to the lanes before. Returns whether it has told them.
+    fn look_back(&mut self, lane: usize) -> bool {
+        let (chart, it) = (self.chart, &self.estimates);
+        let (is_last, onwards) = (
+            it.on_foot[lane] < it.by_lanes[lane],
+            it.on_foot[lane].min(it.by_lanes[lane]),
+        );
+        if is_last && !it.is_gauged[lane] {
+            self.gauge_to_goals(lane);
+            let it = &mut self.estimates;
+            it.turns[lane] = it.before[lane] + it.on_foot[lane].min(it.by_lanes[lane]);
+            return false;
+        }
+        let (it, beyond) = (&mut self.estimates, chart.costs[lane] + onwards);
+        (it.turns[lane], it.told[lane]) = (f32::INFINITY, onwards);
+        if let Some(closure) = &chart.closure {
+            // The lane that comes last on its way has told all before it.
+            if is_last {
+                it.by_lanes
+                    .lower(closure.ways[lane].groups().map(|way| way + beyond));
+            }
+            return is_last;
+        }
+        let entry = &chart.lanes[lane].stops[0];
+        let walks = chart.exits.bounds(
+            &self.router.planners[entry.floor],
+            entry.district,
+            [entry.dock.cell; 2],
+        );
+        let lanes = (it.by_lanes.0.iter_mut().zip(&mut it.turns.0))
+            .zip(it.told.groups().zip(it.before.groups()));
+        for (((by_lanes, turn), (told, before)), walk) in lanes.zip(walks) {
+            let new = walk + beyond;
+            *turn = Vec4::select(new.cmplt(told * (1. - TIE)), turn.min(before + new), *turn);
+            *by_lanes = by_lanes.min(new);
+        }
+        true
+    }
+
+    fn retrace(&self, station: usize, end: IVec2) -> Itinerary {
+        let back =
+            std::iter::successors(self.stations[station].lane, |it| self.stations[it.1].lane);
+        let mut lanes = Vec::from_iter(back.map(|it| it.0));
+        lanes.reverse();
+        Itinerary {
+            lanes,
+            end: (self.place(station).0, end),
+            on_foot: self.stations[0].goal.0,
+        }
+    }
+}
+
+/// The least that the way from the start to each exit can cost, by any lanes. Up to the first shortcut that is little
+/// less than the straight line.
+fn least_before(router: &Router, chart: &Chart, start: IVec2) -> Column {
+    let (rate, home) = (
+        FAIR * router.planner().least_cell_cost(),
+        Vec4::splat(router.home as f32),
+    );
+    let entries = chart
+        .entries
+        .offsets([start; 2])
+        .zip(chart.entries.floors.groups());
+    let mut before = Column::from_iter(entries.map(|((x, y), floor)| {
+        let line = ((x * x + y * y).sqrt() * rate - chart.savings).max(Vec4::ZERO);
+        Vec4::select(floor.cmpeq(home), line, Vec4::INFINITY)
+    }));
+    let by_shortcuts = before
+        .groups()
+        .zip(chart.shortcuts.groups())
+        .zip(chart.costs.groups());
+    let by_shortcut = Vec4::splat(
+        by_shortcuts
+            .map(|((a, b), c)| a + b + c)
+            .fold(Vec4::INFINITY, Vec4::min)
+            .min_element(),
+    );
+    (before.0.iter_mut().zip(chart.costs.groups()))
+        .for_each(|(before, cost)| *before = before.min(by_shortcut) + cost);
+    before
+}
