@@ -14,6 +14,11 @@ const RINGS: u8 = 12;
 /// The seconds after which an agent takes no notice of one other that is in its way.
 const PATIENCE: f32 = 3.;
 
+/// Within this many radii of an entry, an agent falls in behind those who are nearer to it.
+const QUEUE: f32 = 24.;
+/// Each second in a queue, up to so many, counts as being this many radii nearer.
+const SENIORITY: (f32, f32) = (5., 0.1);
+
 /// An agent near the exit of a link.
 #[derive(Clone, Copy)]
 pub struct Bystander {
@@ -36,7 +41,7 @@ pub struct Traverse {
     /// The share of the link that it keeps behind the one ahead.
     headway: f32,
     /// The seconds for which it has been in the file, and has looked for a place.
-    queued: f32,
+    pub queued: f32,
     waited: f32,
 }
 
@@ -63,13 +68,16 @@ impl Traverse {
         self.landing = (self.radius == 0.).then_some(Vec2::ZERO);
     }
 
-    /// Its place in the file. The greatest goes first.
-    pub fn rank(&self) -> f32 {
-        if self.share > 0. || self.landing.is_some() {
-            self.share
-        } else {
-            -1. / (1. + self.queued)
-        }
+    /// Whether an agent of some radius that is so far from an entry is in its queue.
+    pub fn is_in_queue(radius: f32, gap: f32) -> bool {
+        gap < QUEUE * radius
+    }
+
+    /// Its place in the file, given how far it is from the entry unless it has entered. The least goes first.
+    pub fn rank(&self, gap: Option<f32>) -> f32 {
+        gap.map_or(-self.share, |gap| {
+            1. + gap + (SENIORITY.0 - self.queued).max(0.) * SENIORITY.1 * self.radius
+        })
     }
 
     /// Whether it is still in the way of those at the entry.
@@ -92,7 +100,6 @@ impl Traverse {
         ahead: Option<f32>,
         look: impl FnOnce(&mut Self, f32),
     ) -> bool {
-        self.queued += seconds;
         if ahead.is_none() && self.needs_landing(stride) {
             look(self, (1. - self.share) * self.cost / stride * seconds);
             self.waited += seconds;
@@ -111,12 +118,27 @@ impl Traverse {
 
     /// How far it has swerved from the straight line, towards its place.
     pub fn swerve(&self) -> Vec2 {
-        let share = if self.headway > 0. {
-            1. - (1. - self.share) / self.headway
+        self.landing.unwrap_or_default() * self.last_stretch()
+    }
+
+    /// Its place at the far end with the radius that it holds of that. At the exit itself this grows as the one before it leaves.
+    pub fn claim(&self) -> Option<(Vec2, f32)> {
+        let place = self.landing?;
+        let share = if place == Vec2::ZERO {
+            2. * self.last_stretch() - 1.
+        } else {
+            self.last_stretch().ceil()
+        };
+        (share > 0.).then_some((place, self.radius * share))
+    }
+
+    /// How much of the last stretch is done.
+    fn last_stretch(&self) -> f32 {
+        if self.headway > 0. {
+            (1. - (1. - self.share) / self.headway).max(0.)
         } else {
             0.
-        };
-        self.landing.unwrap_or_default() * share.max(0.)
+        }
     }
 
     /// How far from an exit others can matter to [`find_landing`](Self::find_landing), beyond their own radii.
@@ -159,5 +181,39 @@ impl Traverse {
             .find(is_open);
         self.landing =
             free.or_else(|| (is_late && in_the_way(exit).count() == 1).then_some(Vec2::ZERO));
+    }
+}
+
+/// Those who go before the rest at one entry.
+#[derive(Default)]
+pub struct Queuers {
+    /// Each with its radius and its distance from the entry, in their order.
+    ahead: Vec<(Vec2, f32, f32)>,
+    widest: f32,
+}
+
+impl Queuers {
+    pub fn is_empty(&self) -> bool {
+        self.ahead.is_empty()
+    }
+
+    /// Adds one who is `gap` from the entry, and returns the share of its step that keeps it behind all before it.
+    pub fn join(&mut self, (position, radius, gap): (Vec2, f32, f32), step: Vec2) -> f32 {
+        self.widest = self.widest.max(radius);
+        let (way, length) = step.normalize_and_length();
+        let reach = (HEADWAY + SENIORITY.0 * SENIORITY.1) * self.widest + length;
+        let near = self.ahead.iter().rev().take_while(|it| gap - it.2 < reach);
+        let rooms = near.filter_map(|&(other, size, _)| {
+            let (along, across) = (way.dot(other - position), way.perp_dot(other - position));
+            let depth = ((radius + size) * HEADWAY / 2.).powi(2) - across * across;
+            (along > 0. && depth > 0.).then(|| along - depth.sqrt())
+        });
+        let share = if length > 0. {
+            (rooms.fold(length, f32::min) / length).max(0.)
+        } else {
+            1.
+        };
+        self.ahead.push((position + step * share, radius, gap));
+        share
     }
 }

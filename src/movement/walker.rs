@@ -21,6 +21,8 @@ const FACING: f32 = 0.3;
 const SHUFFLE: f32 = 5.;
 /// One that is held up takes a link from this many radii away.
 const AT_ENTRY: f32 = 2.5;
+/// One in a queue that has room for less than this share of its step stands.
+const CREEP: f32 = 0.1;
 /// How often an agent comes to rest at one goal before it minds being moved.
 const RESTLESS: u8 = 3;
 
@@ -208,26 +210,39 @@ impl Walker {
     }
 
     /// Whether it is near enough to the entry of a link to take that.
-    pub fn is_at_entry(
-        &self,
-        entry: Vec2,
-        position: Vec2,
-        gait: &Gait,
-        world: &dyn Surroundings,
-    ) -> bool {
+    pub fn is_at_entry(&self, entry: Vec2, gait: &Gait, world: &dyn Surroundings) -> bool {
+        let position = self.position;
         let (gap, tolerance) = (position.distance(entry), gait.tolerance(world));
-        let is_held_up = self.state == State::Waiting || self.stall.drag > 0.2;
+        let is_held_up = self.stall.seconds > 0. || self.stall.drag > 0.2;
         let is_near = gap <= tolerance + AT_ENTRY * gait.clearance.radius + gait.berth();
         gap <= tolerance
             || is_held_up && is_near && world.is_clear(position, entry, &gait.clearance.slim())
     }
 
-    /// Stands for a step, until a link has room for it.
-    pub fn queue(&mut self, seconds: f32) {
-        let speed = self.speed * f32::from(self.state != State::Waiting);
-        self.stall.seconds += seconds * f32::from(self.state != State::Waiting);
-        self.stand(self.position);
-        (self.state, self.speed) = (State::Waiting, speed);
+    /// Takes only a share of its step, because it is in the queue for a link.
+    pub fn queue(&mut self, share: f32) {
+        if share < 1. {
+            // What it had meant to do stands, so that it knows itself to be held up.
+            (self.target, self.speed) =
+                (self.position.lerp(self.target, share), self.speed * share);
+            self.state = if share < CREEP {
+                State::Waiting
+            } else {
+                self.state
+            };
+            self.target = if share < CREEP {
+                self.position
+            } else {
+                self.target
+            };
+        }
+    }
+
+    /// Tries again to go on, if it waits.
+    pub fn move_up(&mut self) {
+        if self.state == State::Waiting {
+            self.state = State::Walking;
+        }
     }
 
     /// Takes a step of a link, and forgets its course.

@@ -6,6 +6,7 @@
 
 mod changes;
 mod expected;
+mod floors;
 mod physics;
 
 use bevy::ecs::schedule::SingleThreadedExecutor;

@@ -94,7 +94,7 @@ fn routes_across_a_whole_game_are_the_cheapest() {
     let options = PathOptions::from(RADIUS);
     let grids = Vec::from_iter(ids.iter().map(|&it| &**app.local(it)));
     let mut reference = Reference::new(&grids, Vec::new(), &options);
-    // The nearest free cell that is in sight of where the agent can stand.
+    // The nearest free cell that is in sight of where the agent can stand. A point on a line between cells is in the upper.
     let node = |(number, point): (usize, Vec2)| -> Option<(Node, Vec2)> {
         let grid = grids[number];
         let point = grid.closest_walkable(point, &options)?;
@@ -104,7 +104,10 @@ fn routes_across_a_whole_game_are_the_cheapest() {
             .filter(|&it| reference.is_free((number, it)))
             .map(|it| ((number, it), grid.cell_to_world(it).unwrap()));
         free.filter(|it| grid.line_of_sight(point, it.1, &options))
-            .min_by(|a, b| a.1.distance(point).total_cmp(&b.1.distance(point)))
+            .min_by(|a, b| {
+                a.1.distance(point + 0.01)
+                    .total_cmp(&b.1.distance(point + 0.01))
+            })
     };
     let ways = Vec::from_iter(warps.iter().map(|ends| {
         (

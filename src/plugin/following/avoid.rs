@@ -7,7 +7,6 @@ use bevy::ecs::system::NonSendMarker;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use super::crossing::Stage;
 use super::{FollowerState, PathFollower};
 use crate::map::Kinds;
 use crate::movement::crowd::{Detour, Member, Workspace, avoid, standers};
@@ -44,11 +43,14 @@ impl AvoiderItem<'_, '_> {
                     (self.follower.as_mut()).map(|it| std::mem::take(&mut it.1.walker.drift));
                 self.trail
                     .extend(member, drift.unwrap_or_default(), seconds);
-                // Nobody plans a way round one who is about to be gone.
-                member.has_stood &= self
+                // Nobody plans a way round one who is on a link, or guesses where it is going.
+                if self
                     .follower
                     .as_ref()
-                    .is_none_or(|it| !it.1.memory.is_crossing());
+                    .is_some_and(|it| it.1.memory.is_crossing())
+                {
+                    (member.has_stood, member.last_step) = (false, Vec2::ZERO);
+                }
                 return true;
             }
             // A follower learns its radius with its first path.
@@ -93,7 +95,13 @@ impl AvoiderItem<'_, '_> {
         let radius = given.unwrap_or(gait.clearance.radius * room);
         let fixed = || (step.plane.grid, Member::fixed(walker.position, radius));
         if let Some(transit) = memory.transit.as_ref().filter(|it| it.has_entered()) {
-            return (transit.stage == Stage::Handed || transit.traverse.is_at_entry()).then(fixed);
+            let claim = transit.traverse.claim().map(|(place, radius)| {
+                (
+                    transit.link.to.grid,
+                    Member::fixed(transit.link.to.point + place, radius),
+                )
+            });
+            return claim.or_else(|| transit.is_in_the_way().then(fixed));
         }
         if follower.paused || memory.fault.is_some() || gait.speed * step.seconds <= 0. {
             return Some(fixed());

@@ -10,7 +10,7 @@ use super::crossing::{Crossing, Stage, Transit};
 use super::drive::Drive;
 use super::{Avoidance, FollowerState, PathFollower, Step};
 use crate::movement::State;
-use crate::movement::crossing::{Bystander, Traverse};
+use crate::movement::crossing::{Bystander, Queuers, Traverse};
 use crate::plugin::grids::{GridId, GridPoint, NavGrids};
 use crate::plugin::requests::Agents;
 use crate::route::LinkKey;
@@ -53,14 +53,14 @@ struct Exits {
 }
 
 impl Exits {
-    /// `link` is the one that the agent is at or on. The file sees to those ahead, and two that are to change places must
-    /// not wait for each other.
+    /// The agent may be on a link, or in its queue. The file sees to those ahead on that, and two
+    /// that are to change places must not wait for each other.
     fn tell(
         &mut self,
         grid: GridId,
         other: Bystander,
         avoidance: &Avoidance,
-        link: Option<LinkKey>,
+        transit: Option<&Transit>,
     ) {
         let (x, reach) = (other.position.x, self.widest + other.radius);
         let first = self.list.partition_point(|it| it.at.point.x < x - reach);
@@ -70,11 +70,13 @@ impl Exits {
         {
             let is_near = exit.at.grid == grid
                 && exit.at.point.distance(other.position) < exit.sight + other.radius;
-            if is_near
-                && exit.avoidance.avoids(avoidance)
-                && (link.is_none() || link != exit.file.0)
+            let own = transit.filter(|it| it.link.key() == exit.file.0);
+            if is_near && exit.avoidance.avoids(avoidance) && !own.is_some_and(Transit::has_entered)
             {
-                exit.others.push(other);
+                exit.others.push(Bystander {
+                    velocity: other.velocity.filter(|_| own.is_none()),
+                    ..other
+                });
             }
         }
     }
@@ -103,9 +105,14 @@ pub fn cross_links(
             && let Some(transit) = &mut memory.transit
         {
             transit.heed(crossings.get(entity).ok(), walker.position);
+            transit.traverse.queued += step.seconds;
             let (file, traverse) = (transit.file(avoidance), &transit.traverse);
-            line.push((file, traverse.rank(), entity));
-            if let Some(&avoidance) = avoidance.filter(|_| traverse.needs_landing(step.stride())) {
+            let gap =
+                (!transit.has_entered()).then(|| walker.position.distance(transit.link.from.point));
+            line.push((file, traverse.rank(gap), entity));
+            if let Some(&avoidance) = avoidance.filter(|_| {
+                transit.stage != Stage::Nearing && traverse.needs_landing(step.stride())
+            }) {
                 let sight = Traverse::sight(traverse.radius);
                 exits.list.push(Exit {
                     file,
@@ -120,7 +127,7 @@ pub fn cross_links(
     }
     line.sort_unstable_by(|a, b| {
         a.0.cmp(&b.0)
-            .then(b.1.total_cmp(&a.1))
+            .then(a.1.total_cmp(&b.1))
             .then(a.2.index_u32().cmp(&b.2.index_u32()))
     });
     exits.list.sort_by(|a, b| {
@@ -135,12 +142,12 @@ pub fn cross_links(
     for it in onlookers.into_iter().flatten() {
         if let Some((avoidance, (grid, other))) = it.avoidance.zip(it.bystander(&grids, &agents)) {
             let transit = it.follower.and_then(|it| it.1.memory.transit.as_ref());
-            exits.tell(grid, other, avoidance, transit.and_then(|it| it.link.key()));
+            exits.tell(grid, other, avoidance, transit.map(|it| &**it));
         }
     }
 
     for file in line.chunk_by(|a, b| a.0 == b.0) {
-        let mut ahead = None;
+        let (mut ahead, mut queuers) = (None, Queuers::default());
         for &(file, _, entity) in file {
             if let Ok(TravellerItem {
                 follower: Some((_, state)),
@@ -155,11 +162,13 @@ pub fn cross_links(
                         .find(|it| it.file == file)
                         .map_or(&[][..], |it| &it.others)
                 };
+                let state = state.into_inner();
                 if let Some(((grid, claim), avoidance)) =
-                    take_step(state.into_inner(), &mut ahead, others, &grids).zip(avoidance)
+                    take_step(state, &mut ahead, others, &grids).zip(avoidance)
                 {
                     exits.tell(grid, claim, avoidance, None);
                 }
+                line_up(state, &mut queuers);
             }
         }
     }
@@ -222,6 +231,29 @@ impl Step {
     }
 }
 
+/// Keeps one who has yet to enter behind those before it.
+fn line_up(FollowerState { memory, walker, .. }: &mut FollowerState, queuers: &mut Queuers) {
+    let Some(transit) = memory
+        .transit
+        .as_ref()
+        .filter(|it| it.is_in_the_way() && it.traverse.radius > 0.)
+    else {
+        return;
+    };
+    let (gap, has_entered) = (
+        walker.position.distance(transit.link.from.point),
+        transit.has_entered(),
+    );
+    let is_first = queuers.is_empty() && transit.stage == Stage::Queuing;
+    let share = queuers.join(
+        (walker.position, transit.traverse.radius, gap),
+        walker.target - walker.position,
+    );
+    if !has_entered {
+        walker.queue(if is_first { 0. } else { share });
+    }
+}
+
 /// `ahead` is how far across the one before it in the file is. Returns the place that it has just claimed or taken.
 fn take_step<'a>(
     FollowerState {
@@ -235,6 +267,11 @@ fn take_step<'a>(
     grids: &NavGrids,
 ) -> Option<(GridId, Bystander)> {
     let (transit, position) = (memory.transit.as_deref_mut()?, walker.position);
+    if transit.stage == Stage::Nearing {
+        // Nobody behind it goes first.
+        ahead.get_or_insert(0.);
+        return None;
+    }
     let (exit, had_place) = (transit.link.to, transit.traverse.landing.is_some());
     let Some(((far, into), own)) = grids
         .get(exit.grid)
@@ -273,7 +310,7 @@ fn take_step<'a>(
             }
         }
         Stage::Finishing => traverse.share = 1.,
-        Stage::Handed | Stage::Landed | Stage::Cancelled => {}
+        Stage::Nearing | Stage::Handed | Stage::Landed | Stage::Cancelled => {}
     }
     if traverse.share >= 1. && transit.stage != Stage::Cancelled {
         transit.stage = Stage::Landed;
@@ -290,10 +327,7 @@ fn take_step<'a>(
         view.transform_vector3(traverse.swerve().extend(0.)),
     ];
     let target = match transit.stage {
-        Stage::Queuing => {
-            walker.queue(step.seconds);
-            return None;
-        }
+        Stage::Nearing | Stage::Queuing => return None,
         Stage::Handed | Stage::Cancelled => position,
         Stage::Landed => (end + swerve).xy(),
         Stage::Going | Stage::Finishing => {
@@ -340,7 +374,7 @@ impl Transit {
     /// Takes the game's orders.
     fn heed(&mut self, crossing: Option<&Crossing>, position: Vec2) {
         match (self.stage, crossing.map_or(Stage::Finishing, |it| it.stage)) {
-            (Stage::Queuing | Stage::Cancelled, _) => {}
+            (Stage::Nearing | Stage::Queuing | Stage::Cancelled, _) => {}
             (Stage::Handed, Stage::Going) => {
                 (self.stage, self.start) = (Stage::Going, position);
                 self.traverse.look_again();

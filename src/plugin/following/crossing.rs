@@ -32,6 +32,8 @@ pub struct Crossing {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stage {
+    /// In the queue, short of the entry.
+    Nearing,
     /// At the entry, until the link has room.
     Queuing,
     /// In the game's hands.
@@ -124,16 +126,22 @@ impl Transit {
             (link.from.grid == link.to.grid).then(|| link.from.point.distance(link.to.point));
         Self {
             link,
-            stage: Stage::Queuing,
+            stage: Stage::Nearing,
             traverse: Traverse::new(radius, link.cost, span, link.manual),
             start: link.from.point,
             height: None,
             rise: 0.,
+
             is_announced: false,
         }
     }
 
+    /// Whether it takes up room on the grid of the entry.
+    pub fn is_in_the_way(&self) -> bool {
+        self.traverse.is_at_entry() || self.stage == Stage::Handed
+    }
+
     pub fn has_entered(&self) -> bool {
-        self.stage != Stage::Queuing
+        !matches!(self.stage, Stage::Nearing | Stage::Queuing)
     }
 }

@@ -10,7 +10,7 @@ use super::{
     Arrived, Crossing, FollowerState, FollowerStatus, OutsideVelocity, PathFollower, Stuck,
 };
 use crate::movement::State;
-use crate::plugin::grids::NavGrids;
+use crate::plugin::grids::{GridId, NavGrids};
 use crate::plugin::hierarchy::MAX_DEPTH;
 use crate::plugin::physics::{Body, Engine, Engines, Rates};
 use crate::plugin::requests::Asker;
@@ -80,12 +80,13 @@ pub fn drive(
     (mut commands, mut events): (Commands, Commands),
 ) {
     let mut engine = engines.running();
+    // Returns whether it has written the transform.
     let mut take_step = |mover: &mut MoverItem, commands: &mut Commands| {
         let (step, walker) = (&mover.state.step, &mover.state.walker);
         if step.seconds <= 0. && walker.is_moving() {
-            return;
+            return false;
         }
-        let (drive, seconds, is_body) = (step.drive, step.seconds, step.gait.sweeps);
+        let (drive, seconds) = (step.drive, step.seconds);
         let shift =
             Some(walker.target - walker.position).filter(|shift| shift.is_finite() && seconds > 0.);
         let shift = shift.unwrap_or_default();
@@ -104,7 +105,7 @@ pub fn drive(
             mover.push(*engine, rates, commands);
         }
         if !moves || matches!(drive, Drive::Velocity | Drive::Manual) {
-            return;
+            return false;
         }
         if turn != 0. {
             mover.transform.rotation =
@@ -122,8 +123,13 @@ pub fn drive(
             }
             _ => {}
         }
-        // Rapier's own propagation skips a hierarchy that is not marked, and then undoes the move.
-        let mut next = is_body.then_some(mover.entity);
+        true
+    };
+    for mut mover in &mut movers {
+        let (has_moved, step) = (take_step(&mut mover, &mut commands), &mover.state.step);
+        // Rapier's own propagation skips a hierarchy that is not marked, and then undoes the move, or that of a grid above.
+        let mut next = (step.gait.sweeps && (has_moved || step.plane.grid != GridId::Main))
+            .then_some(mover.entity);
         for _ in 0..MAX_DEPTH {
             let Some((mut tree, parent)) = next.and_then(|entity| trees.get_mut(entity).ok())
             else {
@@ -132,9 +138,6 @@ pub fn drive(
             tree.set_changed();
             next = parent.map(ChildOf::parent);
         }
-    };
-    for mut mover in &mut movers {
-        take_step(&mut mover, &mut commands);
         mover.announce(&mut events);
     }
 }

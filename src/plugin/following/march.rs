@@ -5,6 +5,7 @@ use bevy::prelude::*;
 
 use super::courses::Guide;
 use super::{FollowerState, PathFollower};
+use crate::map::Clearance;
 use crate::movement::formation::{Tempo, places};
 use crate::plugin::grids::{GridId, GridPoint, NavGrids};
 use crate::plugin::requests::{Agents, PathRequest, PathTarget};
@@ -84,12 +85,22 @@ fn send(
             .cloned()
             .unwrap_or_else(|_| PathRequest::to(goal));
         request.grid = given.or((at.grid != id).then_some(id));
-        let profile = grid.and_then(|grid| {
+        let clearance = grid.map(|grid| {
+            // On a grid that is yet to be built they still need room.
+            let radius = agents.path_radius(entity, grid.layout());
+            let plain = || Clearance {
+                radius: if radius.is_finite() {
+                    radius.max(0.)
+                } else {
+                    0.
+                },
+                ..default()
+            };
             request
-                .profile_with(agents.path_radius(entity, grid.layout()), grid)
-                .ok()
+                .profile_with(radius, grid)
+                .map_or_else(|_| plain(), |it| it.clearance)
         });
-        standing.push((position, profile.map_or(default(), |it| it.clearance)));
+        standing.push((position, clearance.unwrap_or_default()));
         orders.push((entity, request));
     }
     let places = grid.map_or(vec![goal; orders.len()], |grid| {

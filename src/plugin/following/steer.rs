@@ -16,6 +16,7 @@ use super::plane::Plane;
 use super::schedule::PhysicsGate;
 use super::{Avoidance, FollowField, FollowerState, Memory, PathFollower, Waypoints};
 use crate::map::{Clearance, Profile};
+use crate::movement::crossing::Traverse;
 use crate::movement::crowd::Detour;
 use crate::movement::{Course, Gait, Quarry, State, Walker};
 use crate::planning::{Cause, Gist, Record, Ticket};
@@ -134,10 +135,16 @@ pub fn steer(
         if has_moved {
             state.walker.change_ground();
         }
+        if state.memory.transit.is_some() {
+            state.walker.move_up();
+        }
         let link = agent.steer(state, guide, position, asker.as_deref(), &agents, grid);
         if link.is_some() || state.memory.transit.is_some() {
-            agent.queue_for(link, state, &grids);
-            traffic.0.store(true, Relaxed);
+            agent.queue_for(link, state, &grids, grid);
+
+            if state.memory.transit.is_some() {
+                traffic.0.store(true, Relaxed);
+            }
         }
         if agent.avoidance.is_none() {
             state.walker.leave_crowd();
@@ -293,7 +300,7 @@ impl AgentItem<'_, '_> {
         (walker.position, walker.target) = (position, position);
     }
 
-    /// Has it keep its place at a link whose entry it is at, take one, or give that up.
+    /// Has it keep its place in the queue for a link, take one, or give that up.
     fn queue_for(
         &self,
         link: Option<PathLink>,
@@ -304,24 +311,36 @@ impl AgentItem<'_, '_> {
             ..
         }: &mut FollowerState,
         grids: &NavGrids,
+        grid: &NavGrid,
     ) {
         let kept = memory.transit.take().filter(|it| Some(it.link) == link);
         let Some(link) = link else {
             return;
         };
-        if !grids.has_link(&link) {
-            return walker.queue(step.seconds);
-        }
         let radius = self
             .avoidance
             .map(|it| it.radius.unwrap_or(step.gait.clearance.radius));
-        let radius = radius
-            .filter(|it| it.is_finite())
-            .map_or(0., |it| it.max(0.));
-        memory.transit = Some(kept.unwrap_or_else(|| Box::new(Transit::new(link, radius))));
+        let (radius, entry) = (
+            radius
+                .filter(|it| it.is_finite())
+                .map_or(0., |it| it.max(0.)),
+            link.from.point,
+        );
+        // Round a corner the nearest to the entry need not be the first.
+        let is_last_stretch = walker.toward == entry
+            && Traverse::is_in_queue(radius, walker.position.distance(entry));
+        let stage = match walker.is_at_entry(entry, &step.gait, grid.map()) {
+            true if grids.has_link(&link) => Stage::Queuing,
+            _ if is_last_stretch => Stage::Nearing,
+            _ => return,
+        };
+        memory
+            .transit
+            .insert(kept.unwrap_or_else(|| Box::new(Transit::new(link, radius))))
+            .stage = stage;
     }
 
-    /// Returns the link whose entry it is at.
+    /// Returns the link that it is walking to.
     fn steer(
         &self,
         state: &mut FollowerState,
@@ -427,7 +446,7 @@ impl AgentItem<'_, '_> {
             walker.halt(position);
         } else if step.seconds > 0. {
             walker.plan(&course, position, gait, map, step.seconds);
-            return link.filter(|it| walker.is_at_entry(it.from.point, position, gait, map));
+            return link;
         }
         None
     }

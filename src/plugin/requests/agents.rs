@@ -11,7 +11,7 @@ use crate::geometry::{Layout, Placed, Spot};
 use crate::movement::crowd::TOUCHING;
 use crate::planning::{Question, Style};
 use crate::plugin::avoidance::Avoidance;
-use crate::plugin::grids::{CostArea, GridPoint, GridSet, NavGrids, PathError};
+use crate::plugin::grids::{CostArea, GridId, GridPoint, GridSet, NavGrids, PathError};
 use crate::plugin::hierarchy::Hierarchy;
 use crate::plugin::physics::EntityShapes;
 use crate::route::Floor;
@@ -178,8 +178,18 @@ impl Agents<'_, '_> {
                 goal
             }
         };
-        let profile = request.profile_with(radius, grid)?;
         let earlier = || Some(&asker.record()?.question);
+        let known = asker
+            .ticket
+            .gist()
+            .filter(|_| start.grid != GridId::Main)
+            .map(|it| it.clearance.radius);
+        let profile = request.profile_with(
+            known
+                .filter(|it| layout.cells((it - radius).abs()) < JITTER / 10.)
+                .unwrap_or(radius),
+            grid,
+        )?;
         let start = steady(start, grids, PathError::InvalidStart, || {
             earlier().map(|it| (it.floors[0], it.start))
         })?;

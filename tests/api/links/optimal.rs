@@ -189,6 +189,13 @@ fn paths_are_the_cheapest_before_and_after_the_tables_are_built() {
     for_each_scene(120, |scene, context| {
         let (start, mut taken) = (scene.node()?, 0);
         let (costs, options) = (scene.reference.costs_from(&[start]), scene.options.clone());
+        let ways = Vec::from_iter(
+            scene
+                .reference
+                .ways
+                .iter()
+                .map(|it| [scene.point(it.0), scene.point(it.1)]),
+        );
         for round in 0..16 {
             scene.app.run_frames(if round == 8 { 40 } else { 0 });
             let goal = scene.node()?;
@@ -202,15 +209,18 @@ fn paths_are_the_cheapest_before_and_after_the_tables_are_built() {
                     all.find_path(from, to, options.clone().with_smoothing(it))
                         .unwrap()
                 });
-                assert_eq!(
-                    all.is_connected(from, to, &options),
-                    Ok(costs.contains_key(&goal)),
-                    "{context}"
-                );
+                // An exact point may see its way out of a pocket that no step leads from.
+                let is_connected = all.is_connected(from, to, &options).unwrap();
+                assert!(is_connected || !costs.contains_key(&goal), "{context}");
                 for path in [&stepped, &smooth] {
-                    assert_eq!(
-                        path.status() == PathStatus::Complete,
-                        costs.contains_key(&goal),
+                    assert!(
+                        path.status() == PathStatus::Complete || !is_connected,
+                        "{context}"
+                    );
+                    assert!(
+                        path.links()
+                            .iter()
+                            .all(|it| ways.contains(&[it.from, it.to])),
                         "{context}"
                     );
                     assert_sound(path, |id| all.get(id).unwrap(), &options, &context);

@@ -180,17 +180,33 @@ fn a_field_a_chase_and_a_given_path_lead_over_links() {
     );
 }
 
-/// The least distance, at any frame, between two who are beyond some x.
-fn closest_beyond(field: &Field, agents: &[Entity], x: f32) -> f32 {
-    let trails = Vec::from_iter(agents.iter().map(|&it| field.trail(it)));
-    let at = |frame: usize| {
-        let points = Vec::from_iter(trails.iter().map(|it| it[frame]).filter(|it| it.x >= x));
-        (0..points.len())
-            .flat_map(|a| (0..a).map(move |b| (a, b)))
-            .map(|(a, b)| points[a].distance(points[b]))
-            .fold(f32::INFINITY, f32::min)
-    };
-    (0..trails[0].len()).map(at).fold(f32::INFINITY, f32::min)
+/// Plays until all have arrived. No two who are off the link may overlap much, and none may mill about.
+#[track_caller]
+fn play_out(field: &mut Field, agents: &[Entity], limit: f32, longest: f32) {
+    field.until(limit, |field| {
+        let on_foot = agents
+            .iter()
+            .filter(|&&it| field.app.world().get::<Crossing>(it).is_none());
+        let points = Vec::from_iter(on_foot.map(|&it| field.position(it)));
+        for (number, point) in points.iter().enumerate() {
+            let other = points[..number]
+                .iter()
+                .find(|it| it.distance(*point) < 1.5 * RADIUS);
+            assert_eq!(other, None, "at {point}");
+        }
+        field.have_arrived(agents)
+    });
+    let walked = agents
+        .iter()
+        .map(|&it| steps(field.trail(it)).iter().sum::<f32>())
+        .sum::<f32>()
+        / agents.len() as f32;
+    assert!(walked < longest, "each has walked {walked}");
+    assert!(
+        agents
+            .iter()
+            .all(|&it| field.position(it).x * field.trail(it)[0].x < 0.)
+    );
 }
 
 #[test]
@@ -198,16 +214,14 @@ fn a_crowd_queues_at_a_link_and_does_not_pile_up_beyond_it() {
     for (cost, goal, limit) in [
         (0., 300., 15.),
         (100., 300., 16.),
-        (100., 50., 30.),
-        (0., 50., 30.),
+        (100., 50., 16.),
+        (0., 50., 16.),
     ] {
         println!("cost {cost}, goal {goal}");
         let mut field = Field::new();
         walled(&mut field, vault().with_cost(cost));
         let agents = field.units(ranks(40, 8, vec2(-200., 0.), 20.), |_| to(vec2(goal, 0.)));
-        field.until(limit, |it| it.have_arrived(&agents));
-        assert!(agents.iter().all(|&it| field.position(it).x > 10.));
-        assert!(closest_beyond(&field, &agents, 45.) > 1.5 * RADIUS);
+        play_out(&mut field, &agents, limit, goal + 310.);
     }
 }
 
@@ -223,12 +237,7 @@ fn two_crowds_pass_each_other_on_one_link() {
             .map(|x| ranks(20, 5, vec2(x, 0.), 20.))
             .concat();
         let agents = field.units(starts, |start| to(vec2(-300. * start.x.signum(), 0.)));
-        field.until(22., |it| it.have_arrived(&agents));
-        assert!(
-            agents
-                .iter()
-                .all(|&it| field.position(it).x * field.trail(it)[0].x < 0.)
-        );
+        play_out(&mut field, &agents, 22., 600.);
     }
 }
 
@@ -249,6 +258,5 @@ fn a_door_lets_a_crowd_through_one_at_a_time() {
                 .for_each(|mut it| it.proceed());
         });
     let agents = field.units(ranks(12, 4, vec2(-100., 0.), 20.), |_| to(vec2(200., 0.)));
-    field.until(13., |it| it.have_arrived(&agents));
-    assert!(closest_beyond(&field, &agents, -500.) > 1.5 * RADIUS);
+    play_out(&mut field, &agents, 13., 340.);
 }
