@@ -1,6 +1,7 @@
 //! The maps and warps of a real game as one world, against a plain Dijkstra.
 
-use std::collections::BTreeMap;
+#[path = "../../benches/peers/src/world.rs"]
+mod files;
 
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
@@ -8,88 +9,26 @@ use bevy_navgrid::prelude::*;
 use crate::support::app::*;
 use crate::support::judge::cells;
 use crate::support::linked::{Node, Reference, assert_sound};
+use files::{GameWorld, WARP_COST};
 
 const CELL_SIZE: f32 = 16.;
 const RADIUS: f32 = 6.;
-const WARP_COST: f32 = 32.;
-
-/// What the lines of one map's file say.
-#[derive(Default)]
-struct Area {
-    size: Vec2,
-    rings: Vec<Vec<Vec2>>,
-    warps: Vec<(Vec2, String, Vec2)>,
-    places: Vec<Vec2>,
-}
-
-fn read(text: &str) -> Area {
-    let points = |words: &[&str]| {
-        Vec::from_iter(
-            words
-                .chunks(2)
-                .map(|it| vec2(it[0].parse().unwrap(), it[1].parse().unwrap())),
-        )
-    };
-    let mut area = Area::default();
-    for words in text
-        .lines()
-        .map(|line| Vec::from_iter(line.split_whitespace()))
-    {
-        match words[0] {
-            "size" => area.size = points(&words[1..])[0],
-            "ring" => area
-                .rings
-                .push([points(&words[1..]), points(&words[1..3])].concat()),
-            "warp" => area.warps.push((
-                points(&words[1..3])[0],
-                words[3].into(),
-                points(&words[4..])[0],
-            )),
-            _ => area.places.extend(points(&words[2..])),
-        }
-    }
-    area
-}
 
 #[test]
 #[ignore = "needs GAME_WORLD, a folder with a file of outlines and warps for each map"]
 fn routes_across_a_whole_game_are_the_cheapest() {
     let folder = std::env::var_os("GAME_WORLD").expect("GAME_WORLD is not set");
-    let files = std::fs::read_dir(folder)
-        .unwrap()
-        .map(|it| it.unwrap().path())
-        .filter(|it| it.extension() == Some("txt".as_ref()));
-    let areas: BTreeMap<String, Area> = files
-        .map(|it| {
-            (
-                it.file_stem().unwrap().to_str().unwrap().into(),
-                read(&std::fs::read_to_string(it).unwrap()),
-            )
-        })
-        .collect();
+    let world = GameWorld::read(folder.as_ref()).unwrap();
     let mut app = app_of(plugin());
-    let warnings = watch::<LinkWarning>(&mut app);
-    let ids = Vec::from_iter(areas.values().map(|area| {
-        let grid = app.spawn(LocalGrid::new(
-            Rect::from_corners(Vec2::ZERO, area.size),
-            CELL_SIZE,
-        ));
-        area.rings.iter().for_each(|ring| {
-            _ = app.spawn((Obstacle, NavShape::polyline(ring.clone()), OnGrid(grid)))
-        });
-        grid
-    }));
-    let number = |name: &str| areas.keys().position(|it| it == name).unwrap();
-    let warps = Vec::from_iter(areas.values().enumerate().flat_map(|(own, area)| {
-        area.warps
-            .iter()
-            .map(move |(from, name, to)| [(own, *from), (number(name), *to)])
-    }));
-    for [from, to] in &warps {
-        app.spawn(NavLink::one_way((ids[from.0], from.1), (ids[to.0], to.1)).with_cost(WARP_COST));
-    }
+    let (warnings, ids) = (
+        watch::<LinkWarning>(&mut app),
+        world.spawn(app.world_mut(), CELL_SIZE),
+    );
     app.update();
-    assert_eq!((areas.len(), warps.len(), warnings().len()), (38, 127, 0));
+    assert_eq!(
+        (ids.len(), world.warps.len(), warnings().len()),
+        (38, 127, 0)
+    );
 
     let options = PathOptions::from(RADIUS);
     let grids = Vec::from_iter(ids.iter().map(|&it| &**app.local(it)));
@@ -109,19 +48,14 @@ fn routes_across_a_whole_game_are_the_cheapest() {
                     .total_cmp(&b.1.distance(point + 0.01))
             })
     };
-    let ways = Vec::from_iter(warps.iter().map(|ends| {
+    let ways = Vec::from_iter(world.warps.iter().map(|ends| {
         (
             node(ends[0]).unwrap().0,
             node(ends[1]).unwrap().0,
             WARP_COST,
         )
     }));
-    let places = Vec::from_iter(areas.values().enumerate().flat_map(|(number, area)| {
-        area.places
-            .iter()
-            .take(3)
-            .filter_map(move |&it| node((number, it)))
-    }));
+    let places = Vec::from_iter(world.places.iter().step_by(70).filter_map(|&it| node(it)));
     reference.ways = ways;
 
     let (mut complete, mut longest) = (0, 0);
@@ -174,5 +108,5 @@ fn routes_across_a_whole_game_are_the_cheapest() {
         }
     }
     println!("{complete} complete routes, of up to {longest} warps");
-    assert!(complete > 300 && longest >= 8);
+    assert!(complete > 200 && longest >= 8);
 }

@@ -8,3 +8,4 @@ pub mod map;
 pub mod measure;
 pub mod solvers;
 pub mod trial;
+pub mod world;

@@ -82,11 +82,18 @@ fn add_systems(schedules: &mut Schedules, otherwise: InternedScheduleLabel) -> b
             .before(Solve),
         false => set.after(Solve),
     };
-    let systems = (
-        catch_up_if_behind,
+    // A grid may have moved since the last `PostUpdate`, and its riders must have before anyone asks where they are.
+    let carry = || {
         (place_grids, berth::carry_riders)
             .chain()
-            .run_if(any_with_component::<LocalGrid>),
+            .run_if(any_with_component::<LocalGrid>)
+    };
+    if otherwise != PostUpdate.intern() {
+        schedules.add_systems(otherwise, carry().before(Solve));
+    }
+    let systems = (
+        catch_up_if_behind,
+        carry(),
         march::keep_pace,
         steer::steer,
         cross::cross_links.run_if(cross::has_traffic),
@@ -97,6 +104,8 @@ fn add_systems(schedules: &mut Schedules, otherwise: InternedScheduleLabel) -> b
             landing::report_crossings.run_if(cross::has_traffic),
         )
             .chain_ignore_deferred(),
+        // Those who have just come aboard.
+        berth::carry_riders.run_if(cross::has_traffic),
     );
     schedules
         .configure_sets(label, set.run_if(resource_exists::<NavGrid>))

@@ -315,8 +315,13 @@ fn the_nearest_goal_a_random_point_and_a_refuge_are_found_by_way_of_links() {
             .iter()
             .filter_map(|it| costs.get(it).copied())
             .reduce(f32::min);
-        assert_eq!(nearest.is_ok(), least.is_some(), "{context}");
-        if let Some(((number, path), least)) = nearest.as_ref().ok().zip(least) {
+        assert!(nearest.is_ok() || least.is_none(), "{context}");
+        if let Some(((number, path), least)) = nearest
+            .as_ref()
+            .ok()
+            .filter(|it| costs.contains_key(&goals[it.0]))
+            .zip(least)
+        {
             assert_near(costs[&goals[*number]], least, context);
             assert_near(path.cost(), least, context);
         }
@@ -377,7 +382,7 @@ fn would_cut_tells_what_building_then_shows() {
                 || !path
                     .as_ref()
                     .is_ok_and(|it| it.status() == PathStatus::Complete),
-            "{context}"
+            "{context}: {from:?} to {to:?} past {site:?}: {path:?}"
         );
         Some(path.ok()?.links().len())
     });

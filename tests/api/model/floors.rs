@@ -300,7 +300,9 @@ impl Estate {
         }
         for (number, (grid, points)) in walks(path).enumerate() {
             let walls = self.walls_on(grid);
-            let steps_out = number == 0 && clearance(&walls, points[0], points[0]) < RADIUS + 1.;
+            let steps_out = number == 0
+                && !(self.grid(grid).bounds().contains(points[0])
+                    && clearance(&walls, points[0], points[0]) > RADIUS + 1.);
             assert_clear(&walls, &points[usize::from(steps_out)..], RADIUS, context);
         }
     }

@@ -29,6 +29,7 @@ Runs the named sections, or all of them.
   --map NAME      Use only this one of those maps. May be repeated.
   --terrain DIR   Where to find Moving AI maps with swamp and water.
   --dynamic FILE  The .scen file of a changing map from the Grid-based Path Planning Competition.
+  --world DIR     Where to find the outlines and warps of a game's maps.
 
 Sections:";
 
@@ -50,6 +51,7 @@ fn main() -> Result<()> {
     };
     let terrain = arguments.opt_value_from_str("--terrain")?;
     let dynamic = arguments.opt_value_from_str("--dynamic")?;
+    let world = arguments.opt_value_from_str("--world")?;
     let find = |name: std::ffi::OsString| {
         let section = SECTIONS.iter().find(|section| name == section.name);
         section
@@ -68,6 +70,7 @@ fn main() -> Result<()> {
         source,
         terrain,
         dynamic,
+        world,
         verdicts: Verdicts::default(),
     };
     for section in chosen {

@@ -9,9 +9,12 @@ mod cuts;
 mod diagnostics;
 mod digging;
 mod dynamic;
+mod endless;
 mod flow;
 mod gizmos;
+mod grids;
 mod idle;
+mod links;
 mod long;
 mod memory;
 mod moving;
@@ -22,6 +25,7 @@ mod repair;
 mod stale;
 mod terrain;
 pub mod threads;
+mod world;
 
 use std::path::PathBuf;
 
@@ -50,6 +54,10 @@ pub const SECTIONS: &[Section] = &[
     terrain::SECTION,
     flow::SECTION,
     queries::SECTION,
+    links::SECTION,
+    grids::SECTION,
+    world::SECTION,
+    endless::SECTION,
     diagnostics::SECTION,
     other::SECTION,
     gizmos::SECTION,
@@ -67,6 +75,7 @@ pub struct Context {
     pub source: Source,
     pub terrain: Option<PathBuf>,
     pub dynamic: Option<PathBuf>,
+    pub world: Option<PathBuf>,
     pub verdicts: Verdicts,
 }
 
