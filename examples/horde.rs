@@ -1,4 +1,5 @@
-//! Thousands chase you. All that each has is `PathRequest::to_entity(player).within(0.)`.
+//! Thousands chase you over a map with no edge. All that each has is `PathRequest::to_entity(player).within(0.)`.
+//! You have a `GridAnchor`, and chunks of rocks come and go round you.
 //!
 //! ```sh
 //! cargo run --release --example horde
@@ -21,7 +22,7 @@ use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 use bevy_rapier2d::prelude::Collider;
 use common::{
-    arena::{ARENA, CELL_SIZE},
+    arena::ARENA,
     hud::{Hud, HudPlugin},
     input,
     level::{Piece, Shape},
@@ -41,8 +42,12 @@ const PLAYER_SPEED: f32 = 170.;
 /// A blast kills within the first distance, and throws back within the second.
 const BLAST: [f32; 2] = [50., 160.];
 
+const CHUNK: f32 = 448.;
+/// How many chunks there are on each side of the player's. Those of the horde who fall further behind are let go.
+const REACH: i32 = 3;
+
 const HUD: HudPlugin = HudPlugin {
-    readings: &[("horde", 9), ("biting", 9), ("slain", 9)],
+    readings: &[("horde", 9), ("biting", 9), ("slain", 9), ("chunk", 12)],
     controls: &[("W A S D or arrows", "steer"), ("Space", "blast")],
 };
 
@@ -58,6 +63,9 @@ struct Player {
     slain: u32,
 }
 
+#[derive(Component)]
+struct Chunk(IVec2);
+
 fn main() -> AppExit {
     let bindings = InputMap::new([(Action::Blast, KeyCode::Space)])
         .with_dual_axis(Action::Steer, VirtualDPad::wasd())
@@ -66,60 +74,108 @@ fn main() -> AppExit {
     App::new()
         .add_plugins((
             window::plugin("horde"),
-            PathfindingPlugin::new(ARENA, CELL_SIZE)
+            PathfindingPlugin::default()
                 .group()
                 .disable::<PathGizmosPlugin>(),
             input::plugin(bindings),
             paint::plugin,
             HUD,
         ))
-        .add_systems(Startup, spawn_scene)
+        .add_systems(Startup, spawn_player)
         .add_systems(
             Update,
-            (steer, recover, blast, breed, show_readings).chain(),
+            (steer, follow, stream, recover, blast, breed, show_readings).chain(),
         )
         .run()
 }
 
-fn spawn_scene(mut commands: Commands) {
-    for (x, y, angle) in [
-        (-300., 90., 20.),
-        (-120., -130., 80.),
-        (160., 120., -50.),
-        (330., -110., 0.),
-    ] {
-        let shape = Shape::Box {
-            size: vec2(170., 30.),
-        };
-        commands.spawn(obstacle(&Piece {
-            at: vec2(x, y),
-            angle,
-            shape,
-        }));
-    }
+fn spawn_player(mut commands: Commands) {
     commands.spawn((
         Player::default(),
         Transform::from_xyz(0., 0., layer::AGENTS + 1.),
         (Collider::ball(PLAYER_RADIUS), Paint(palette::BLUE)),
-        Avoidance::default(),
+        (Avoidance::default(), GridAnchor),
     ));
+}
+
+fn chunk_of(transform: &Transform) -> IVec2 {
+    (transform.translation.xy() / CHUNK).round().as_ivec2()
+}
+
+fn stream(
+    player: Single<&Transform, With<Player>>,
+    chunks: Query<(Entity, &Chunk)>,
+    horde: Query<(Entity, &Transform), With<PathFollower>>,
+    mut commands: Commands,
+) {
+    let near = IRect::from_center_half_size(chunk_of(&player), IVec2::splat(REACH));
+    let all = chunks
+        .iter()
+        .map(|(entity, chunk)| (entity, chunk.0))
+        .chain(horde.iter().map(|(entity, at)| (entity, chunk_of(at))));
+    all.filter(|it| !near.contains(it.1))
+        .for_each(|it| commands.entity(it.0).despawn());
+    let places =
+        (near.min.y..=near.max.y).flat_map(|y| (near.min.x..=near.max.x).map(move |x| ivec2(x, y)));
+    for place in places.filter(|&it| chunks.iter().all(|(_, chunk)| chunk.0 != it)) {
+        spawn_chunk(place, &mut commands);
+    }
+}
+
+/// A place always has the same rocks.
+fn spawn_chunk(place: IVec2, commands: &mut Commands) {
+    let mut rng = fastrand::Rng::with_seed((place.x as u64) << 32 | u64::from(place.y as u32));
+    let color = [palette::FLOOR, palette::FLOOR_TILE][place.element_sum() as usize % 2];
+    let ground = (
+        Sprite::from_color(color, Vec2::splat(CHUNK)),
+        Transform::from_xyz(0., 0., layer::MARKINGS),
+    );
+    let mut chunk = commands.spawn((
+        Chunk(place),
+        Transform::from_translation(place.as_vec2().extend(0.) * CHUNK),
+        Visibility::default(),
+        children![ground],
+    ));
+    for corner in [vec2(-1., -1.), vec2(1., -1.), vec2(0., 1.)] {
+        let shape = match rng.bool() {
+            true => Shape::Box {
+                size: vec2(170., 30.),
+            },
+            false => Shape::Circle {
+                radius: 20. + 25. * rng.f32(),
+            },
+        };
+        chunk.with_child(obstacle(&Piece {
+            at: corner * (110. + 40. * rng.f32()),
+            angle: 180. * rng.f32(),
+            shape,
+        }));
+    }
+}
+
+fn follow(
+    player: Single<&Transform, With<Player>>,
+    mut camera: Single<&mut Transform, (With<Camera>, Without<Player>)>,
+) {
+    camera.translation = player.translation.with_z(0.);
 }
 
 fn breed(
     horde: Query<(), With<PathFollower>>,
-    player: Single<Entity, With<Player>>,
+    player: Single<(Entity, &Transform), With<Player>>,
     mut commands: Commands,
 ) {
     for _ in (horde.count()..SIZE).take(BIRTHS) {
         let way = Vec2::from_angle(fastrand::f32() * std::f32::consts::TAU);
-        let edge = ARENA.center() + way / way.abs().max_element() * (ARENA.half_size() - RADIUS);
+        let edge =
+            player.1.translation.xy() + way / way.abs().max_element() * (ARENA.half_size() + 40.);
         commands.spawn((
             Sprite::from_color(
                 palette::RED.mix(&palette::SAND, fastrand::f32() / 2.),
                 vec2(1.8, 1.3) * RADIUS,
             ),
             Transform::from_translation(edge.extend(layer::AGENTS)),
-            PathRequest::to_entity(*player)
+            PathRequest::to_entity(player.0)
                 .within(0.)
                 .with_radius(RADIUS),
             PathFollower::new(50. + 30. * fastrand::f32()).with_facing(Dir2::X, 8.),
@@ -173,5 +229,6 @@ fn show_readings(
     };
     hud.show("horde", horde.count());
     hud.show("biting", horde.iter().filter(bites).count());
+    hud.show("chunk", chunk_of(player.1));
     hud.show("slain", player.0.slain);
 }

@@ -53,6 +53,8 @@ pub mod prelude {
 /// Compiles the code in the manual.
 #[cfg(all(doctest, feature = "rapier", feature = "gizmos"))]
 #[doc = include_str!("../docs/costs.md")]
+#[doc = include_str!("../docs/grids.md")]
+#[doc = include_str!("../docs/links.md")]
 #[doc = include_str!("../docs/movement.md")]
 #[doc = include_str!("../docs/obstacles.md")]
 #[doc = include_str!("../docs/queries.md")]

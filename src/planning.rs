@@ -10,5 +10,5 @@ mod watch;
 pub use budget::Budget;
 pub use cuts::{find_cuts, shares};
 pub use queue::{Cause, Gist, Queue, Report, Ticket};
-pub use record::{Labor, Question, Record, Style};
+pub use record::{Labor, Question, Record, Stamp, Style};
 pub use watch::{WatchKey, Watchlist};

@@ -14,4 +14,5 @@ pub mod obstacles;
 mod parallel;
 pub mod physics;
 pub mod requests;
+mod seldom;
 mod triggers;

@@ -29,6 +29,7 @@ pub use cell_path::CellPath;
 pub use field::Field;
 pub use goals::Goals;
 pub use guide::Guidebook;
+pub use hubs::Gazetteer;
 pub use pace::SLICE;
 pub use spill::{Leap, Sheet, Spill};
 pub use waymark::{Gauge, Waymark};

@@ -11,6 +11,8 @@ use crate::map::Clearance;
 const HEADWAY: f32 = 2.1;
 /// How many rings of places round an exit that is taken are looked at.
 const RINGS: u8 = 12;
+/// The share of its radius that must be free of others for it to land.
+const SQUEEZE: f32 = 0.8;
 /// The seconds after which an agent takes no notice of one other that is in its way.
 const PATIENCE: f32 = 3.;
 
@@ -85,30 +87,55 @@ impl Traverse {
         self.share < self.headway
     }
 
-    /// Whether a stride would begin the last stretch, for which it must have a place to land.
-    pub fn needs_landing(&self, stride: f32) -> bool {
-        self.landing.is_none()
-            && stride > 0.
-            && self.share + stride / self.cost >= 1. - self.headway
+    /// Whether it must see who is at the far end before a stride: to find a place for the last stretch, or to land on that.
+    pub fn has_to_look(&self, stride: f32) -> bool {
+        let end = if self.landing.is_some() {
+            1.
+        } else {
+            1. - self.headway
+        };
+        self.radius > 0. && stride > 0. && self.share + stride / self.cost >= end
     }
 
-    /// Takes a stride of so many seconds, as far as the one ahead lets it. `look` is to find it a place
-    /// that will be free in the seconds that it is given. Returns whether it has moved.
+    /// Takes a stride of so many seconds, as far as the one ahead and those at the far end let it. Returns whether it has moved.
     pub fn advance(
         &mut self,
         (stride, seconds): (f32, f32),
         ahead: Option<f32>,
-        look: impl FnOnce(&mut Self, f32),
+        shore: &Shore,
     ) -> bool {
-        if ahead.is_none() && self.needs_landing(stride) {
-            look(self, (1. - self.share) * self.cost / stride * seconds);
-            self.waited += seconds;
-        }
-        let limit = if self.landing.is_some() {
+        let mut limit = if self.landing.is_some() {
             1.
         } else {
             ahead.unwrap_or(1.) - self.headway
         };
+        if ahead.is_none() && self.has_to_look(stride) {
+            let is_late = self.waited > PATIENCE;
+            self.waited += seconds;
+            match self.landing {
+                // Its claim is pushing them off.
+                Some(place)
+                    if !is_late
+                        && shore
+                            .in_the_way(place, SQUEEZE * self.radius, 0.)
+                            .next()
+                            .is_some() =>
+                {
+                    return false;
+                }
+                Some(_) => {}
+                None => {
+                    self.landing = shore.find_landing(
+                        self.radius,
+                        (1. - self.share) * self.cost / stride * seconds,
+                        is_late,
+                    );
+                    if self.landing.is_some() {
+                        (limit, self.waited) = (1., 0.);
+                    }
+                }
+            }
+        }
         let moves = stride > 0. && limit > self.share;
         if moves {
             self.share = (self.share + stride / self.cost).min(limit);
@@ -141,29 +168,47 @@ impl Traverse {
         }
     }
 
-    /// How far from an exit others can matter to [`find_landing`](Self::find_landing), beyond their own radii.
+    /// How far from an exit others can matter, beyond their own radii.
     pub fn sight(radius: f32) -> f32 {
         (f32::from(RINGS) + 1.) * HEADWAY * radius
     }
+}
 
-    /// Takes the exit if that will be free in so many seconds. It waits for those who are leaving, and lands beside those who are not.
-    pub fn find_landing(
-        &mut self,
-        exit: Vec2,
-        clearance: &Clearance,
-        others: &[Bystander],
+/// The far end of a link, as one agent finds it.
+#[derive(Clone, Copy)]
+pub struct Shore<'a> {
+    pub exit: Vec2,
+    pub others: &'a [Bystander],
+    pub clearance: &'a Clearance,
+    pub world: &'a dyn Surroundings,
+}
+
+impl Shore<'_> {
+    /// Those who will be on a place so many seconds from now. Places are measured from the exit.
+    fn in_the_way(
+        &self,
+        place: Vec2,
+        radius: f32,
         seconds: f32,
-        world: &dyn Surroundings,
-    ) {
-        let radius = self.radius;
-        let in_the_way = |point: Vec2| {
-            others.iter().filter(move |it| {
-                let then = it.position + it.velocity.unwrap_or_default() * seconds;
-                then.distance_squared(point) < (radius + it.radius).powi(2)
-            })
-        };
-        let is_late = self.waited > PATIENCE;
-        let is_clearing = !is_late && in_the_way(exit).all(|it| it.velocity.is_some());
+    ) -> impl Iterator<Item = &Bystander> {
+        self.others.iter().filter(move |it| {
+            let then = it.position + it.velocity.unwrap_or_default() * seconds;
+            then.distance_squared(self.exit + place) < (radius + it.radius).powi(2)
+        })
+    }
+
+    /// The exit, if that will be free in so many seconds. It waits for those who are leaving, and lands beside those who are not.
+    fn find_landing(&self, radius: f32, seconds: f32, is_late: bool) -> Option<Vec2> {
+        let (
+            Self {
+                exit,
+                clearance,
+                world,
+                ..
+            },
+            in_the_way,
+        ) = (*self, |place: Vec2| self.in_the_way(place, radius, seconds));
+        let is_clearing = !is_late && in_the_way(Vec2::ZERO).all(|it| it.velocity.is_some());
         let ring = |ring: u8| {
             let angles = (0..12 * u16::from(ring))
                 .map(move |it| f32::from(it) * TAU / f32::from(12 * u16::from(ring)));
@@ -177,10 +222,9 @@ impl Traverse {
                 || world.contains(exit + it) && world.is_clear(exit, exit + it, clearance)
         };
         let free = places
-            .filter(|&it| in_the_way(exit + it).next().is_none())
+            .filter(|&it| in_the_way(it).next().is_none())
             .find(is_open);
-        self.landing =
-            free.or_else(|| (is_late && in_the_way(exit).count() == 1).then_some(Vec2::ZERO));
+        free.or_else(|| (is_late && in_the_way(Vec2::ZERO).count() == 1).then_some(Vec2::ZERO))
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bevy::math::Vec2;
 
 use super::watch::WatchKey;
-use super::{Question, Record};
+use super::{Question, Record, Stamp};
 use crate::map::Clearance;
 use crate::route::{Floor, Path, Realm};
 
@@ -111,13 +111,13 @@ impl Ticket {
 
     /// Whether the path falls short, and ground has been freed since that was last looked into.
     #[inline]
-    pub fn may_have_opened<'a>(&self, realm: impl FnOnce(Floor) -> Option<Realm<'a>>) -> bool {
-        let realm = self
+    pub fn may_have_opened(&self, stamp: impl FnOnce(Floor) -> Option<Stamp>) -> bool {
+        let now = self
             .gist
             .as_ref()
             .filter(|it| it.falls_short)
-            .and_then(|it| realm(it.floors[0]));
-        realm.is_some_and(|realm| self.record().is_some_and(|it| it.may_have_opened(&realm)))
+            .and_then(|it| stamp(it.floors[0]));
+        now.is_some_and(|now| self.record().is_some_and(|it| it.may_have_opened(now)))
     }
 
     /// Has the request looked at without waiting for its timer.

@@ -63,15 +63,17 @@ impl Question {
 
 /// How far the changes to a realm have got.
 #[derive(Clone, Copy)]
-struct Stamp {
+pub struct Stamp {
     /// That of the map that a question starts on.
     revision: u64,
+    last_freed: u64,
     openings: Openings,
 }
 
 impl Stamp {
-    fn of(realm: &Realm) -> Self {
+    pub fn of(realm: &Realm) -> Self {
         Self {
+            last_freed: realm.home.1.map.changes.last_freed,
             revision: realm.home.1.map.changes.revision,
             openings: realm.openings(),
         }
@@ -183,9 +185,8 @@ impl Record {
     }
 
     /// Whether ground has been freed, or a link added, since a path that falls short was last looked into.
-    pub(super) fn may_have_opened(&self, realm: &Realm) -> bool {
-        realm.home.1.map.changes.last_freed > self.looked_at.revision
-            || realm.openings() != self.looked_at.openings
+    pub(super) fn may_have_opened(&self, now: Stamp) -> bool {
+        now.last_freed > self.looked_at.revision || now.openings != self.looked_at.openings
     }
 
     fn setbacks_after(&self, question: &Question, new: Option<&Path>, map: &Map) -> Setbacks {

@@ -221,14 +221,14 @@ fn draw_links(mut gizmos: Gizmos<PathGizmos>, grids: NavGrids) {
                 .transform_point3(other.0.extend(0.))
                 .xy()
                 - point)
-                .normalize_or_zero()
-                * size;
+                .clamp_length_max(4. * size)
+                / 8.;
             if is_exit {
                 gizmos.linestrip(
                     [
-                        1.5 * back + back.perp() / 2.,
-                        back / 2.,
-                        1.5 * back - back.perp() / 2.,
+                        2. * back + back.perp() / 2.,
+                        back,
+                        2. * back - back.perp() / 2.,
                     ]
                     .map(|it| shown(&frame, point + it)),
                     color,

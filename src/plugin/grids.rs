@@ -39,6 +39,7 @@ pub use stats::PathfindingStats;
 use super::clock::Clock;
 use super::group::PathfindingSystems::Obstacles;
 use super::physics::after_step;
+use super::seldom::at_once;
 use super::triggers::OnInsert;
 use crate::search::Slices;
 
@@ -141,7 +142,7 @@ impl Plugin for GridPlugin {
                         let_go.run_if(not(has_grid)),
                         (
                             begin_frame,
-                            anchor::scroll_grids.run_if(any_with_component::<GridAnchor>),
+                            at_once(anchor::scroll_grids).run_if(any_with_component::<GridAnchor>),
                         )
                             .chain()
                             .run_if(has_grid),

@@ -17,6 +17,7 @@ use super::grids::{
 };
 use super::group::PathfindingSystems::Obstacles;
 use super::hierarchy::Hierarchy;
+use super::seldom::at_once;
 use super::triggers::{OnInsert, OnRemove};
 use crate::route::{Link, LinkKey};
 
@@ -47,12 +48,19 @@ pub fn plugin(app: &mut App) {
         .add_observer(
             |_: OnRemove<(NavLink, LocalGrid)>, mut host: ResMut<Host>| host.is_behind = true,
         )
-        .add_systems(CatchUp, read_links::<true>.in_set(GridStep::Link));
+        .add_systems(
+            CatchUp,
+            at_once(read_links::<true>)
+                .run_if(may_have_links)
+                .in_set(GridStep::Link),
+        );
     for schedule in upkeep_schedules() {
         app.add_systems(
             schedule,
             (
-                read_links::<false>.in_set(GridStep::Link),
+                at_once(read_links::<false>)
+                    .run_if(may_have_links)
+                    .in_set(GridStep::Link),
                 build_closures
                     .run_if(|bridges: Res<Bridges>| bridges.has_links())
                     .after(GridStep::Commit)
@@ -62,6 +70,12 @@ pub fn plugin(app: &mut App) {
             ),
         );
     }
+}
+
+fn may_have_links(links: Query<(), With<NavLink>>, bridges: Res<Bridges>, grids: NavGrids) -> bool {
+    !links.is_empty()
+        || bridges.has_links()
+        || grids.iter().any(|it| !it.1.links.links().is_empty())
 }
 
 /// Out of turn an entity may be only half built, so faults are left for the reading in turn.

@@ -6,6 +6,7 @@
 mod chart;
 mod closure;
 mod column;
+mod directory;
 mod dock;
 mod itinerary;
 mod journey;

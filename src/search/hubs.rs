@@ -4,6 +4,7 @@
 //! that is on a cheapest way between their corners. Every corner is a hub, and has a rank: the first
 //! are those that most ways pass. A label has a hub only if no earlier one is on the way to it.
 
+mod gazetteer;
 mod labelling;
 mod labels;
 mod query;
@@ -11,6 +12,7 @@ mod ramps;
 mod ranking;
 mod repair;
 
+pub use gazetteer::Gazetteer;
 pub use query::{HubBearing, HubMark};
 pub use ramps::turn;
 

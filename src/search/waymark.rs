@@ -4,7 +4,7 @@ use bevy::math::IVec2;
 
 use super::corner_graph::Measure;
 use super::guide::{Bearing, Distances};
-use super::hubs::HubMark;
+use super::hubs::{Gazetteer, HubMark};
 use super::landmarks::LandmarkRange;
 use super::{CellGraph, Goals, Guidebook, Plain, Priced, STRAIGHT, StepCosts};
 use crate::map::Weights;
@@ -63,6 +63,22 @@ impl Gauge<'_> {
                 _ => return None,
             },
         })
+    }
+
+    /// Lists its one cell as the next place of a gazetteer, and returns the signposts that it has looked at. `None` unless the guide has hubs.
+    pub fn list_in(&self, gazetteer: &mut Gazetteer) -> Option<usize> {
+        match &self.bearing {
+            Bearing::Hubs(_, bearing) => Some(bearing.list_in(gazetteer)),
+            _ => None,
+        }
+    }
+
+    /// The guide's distance to each place of a gazetteer, with what one of those figures is in cells of plain ground.
+    pub fn to_all(&self, gazetteer: &Gazetteer) -> Option<(Vec<f32>, f64)> {
+        match &self.bearing {
+            Bearing::Hubs(_, bearing) => Some((bearing.distances(gazetteer), self.scale)),
+            _ => None,
+        }
     }
 
     /// The least that the way to a mark can cost, in cells of plain ground.

@@ -10,7 +10,7 @@ use super::crossing::{Crossing, Stage, Transit};
 use super::drive::Drive;
 use super::{Avoidance, FollowerState, PathFollower, Step};
 use crate::movement::State;
-use crate::movement::crossing::{Bystander, Queuers, Traverse};
+use crate::movement::crossing::{Bystander, Queuers, Shore, Traverse};
 use crate::plugin::grids::{GridId, GridPoint, NavGrids};
 use crate::plugin::requests::Agents;
 use crate::route::LinkKey;
@@ -110,9 +110,9 @@ pub fn cross_links(
             let gap =
                 (!transit.has_entered()).then(|| walker.position.distance(transit.link.from.point));
             line.push((file, traverse.rank(gap), entity));
-            if let Some(&avoidance) = avoidance.filter(|_| {
-                transit.stage != Stage::Nearing && traverse.needs_landing(step.stride())
-            }) {
+            if let Some(&avoidance) = avoidance
+                .filter(|_| transit.stage != Stage::Nearing && traverse.has_to_look(step.stride()))
+            {
                 let sight = Traverse::sight(traverse.radius);
                 exits.list.push(Exit {
                     file,
@@ -148,20 +148,15 @@ pub fn cross_links(
 
     for file in line.chunk_by(|a, b| a.0 == b.0) {
         let (mut ahead, mut queuers) = (None, Queuers::default());
-        for &(file, _, entity) in file {
+        let exit = exits.list.iter().position(|it| it.file == file[0].0);
+        for &(.., entity) in file {
             if let Ok(TravellerItem {
                 follower: Some((_, state)),
                 avoidance,
                 ..
             }) = travellers.get_mut(entity)
             {
-                let others = || {
-                    exits
-                        .list
-                        .iter()
-                        .find(|it| it.file == file)
-                        .map_or(&[][..], |it| &it.others)
-                };
+                let others = exit.map_or(&[][..], |it| &exits.list[it].others);
                 let state = state.into_inner();
                 if let Some(((grid, claim), avoidance)) =
                     take_step(state, &mut ahead, others, &grids).zip(avoidance)
@@ -255,7 +250,7 @@ fn line_up(FollowerState { memory, walker, .. }: &mut FollowerState, queuers: &m
 }
 
 /// `ahead` is how far across the one before it in the file is. Returns the place that it has just claimed or taken.
-fn take_step<'a>(
+fn take_step(
     FollowerState {
         memory,
         walker,
@@ -263,7 +258,7 @@ fn take_step<'a>(
         ..
     }: &mut FollowerState,
     ahead: &mut Option<f32>,
-    others: impl FnOnce() -> &'a [Bystander],
+    others: &[Bystander],
     grids: &NavGrids,
 ) -> Option<(GridId, Bystander)> {
     let (transit, position) = (memory.transit.as_deref_mut()?, walker.position);
@@ -288,16 +283,13 @@ fn take_step<'a>(
     let traverse = &mut transit.traverse;
     match transit.stage {
         Stage::Queuing | Stage::Going => {
-            let look = |it: &mut Traverse, seconds: f32| {
-                it.find_landing(
-                    exit.point,
-                    &step.gait.clearance,
-                    others(),
-                    seconds,
-                    far.map(),
-                )
+            let shore = Shore {
+                exit: exit.point,
+                others,
+                clearance: &step.gait.clearance,
+                world: far.map(),
             };
-            if traverse.advance((step.stride(), step.seconds), *ahead, look)
+            if traverse.advance((step.stride(), step.seconds), *ahead, &shore)
                 && transit.stage == Stage::Queuing
             {
                 transit.start = position;

@@ -10,6 +10,7 @@ use super::{
 use crate::plugin::grids::{LocalGrid, NavGrid, PlaceGrids, catch_up_if_behind, place_grids};
 use crate::plugin::group::PathfindingSystems::{Follow, Obstacles, Solve};
 use crate::plugin::physics::{before_step, join_step};
+use crate::plugin::seldom::at_once;
 
 /// The part of [`PathfindingPlugin`](crate::PathfindingPlugin) that moves each [`PathFollower`], with
 /// its [`Avoidance`]. A game that moves its agents itself can do without it.
@@ -99,13 +100,11 @@ fn add_systems(schedules: &mut Schedules, otherwise: InternedScheduleLabel) -> b
         cross::cross_links.run_if(cross::has_traffic),
         avoid::avoid_each_other,
         drive::add_outside_velocities,
-        (
-            drive::drive,
-            landing::report_crossings.run_if(cross::has_traffic),
-        )
-            .chain_ignore_deferred(),
-        // Those who have just come aboard.
-        berth::carry_riders.run_if(cross::has_traffic),
+        drive::drive,
+        // The second notes where those are who have just come aboard.
+        (at_once(landing::report_crossings), berth::carry_riders)
+            .chain()
+            .run_if(cross::has_traffic),
     );
     schedules
         .configure_sets(label, set.run_if(resource_exists::<NavGrid>))

@@ -223,7 +223,6 @@ impl NavGrids<'_, '_> {
         }
     }
 
-    #[cfg(feature = "gizmos")]
     pub(crate) fn iter(&self) -> impl Iterator<Item = (GridId, &NavGrid)> {
         let locals = self
             .locals

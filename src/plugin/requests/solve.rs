@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 
 use bevy::ecs::system::{NonSendMarker, SystemParam};
+use bevy::platform::collections::HashMap;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
 use super::agents::Order;
 use super::cuts::Watched;
 use super::{Agents, Asker, Chase, Orders, PathTarget, PathfindingSettings};
-use crate::planning::{Budget, Labor, Question, Queue, Record, Report, WatchKey};
+use crate::planning::{Budget, Labor, Question, Queue, Record, Report, Stamp, WatchKey};
 use crate::plugin::clock::Clock;
 use crate::plugin::grids::{
     GridId, GridSet, Host, NavGrids, NavPath, OnGrid, PathError, PathStatus, PathfindingStats,
@@ -59,6 +60,7 @@ pub fn queue_requests(
     let queue = &mut solver.queue;
     queue.begin_round(clock.delta());
     let grid_of = |end: Entity| agents.hierarchy.position(end).map(|it| it.grid);
+    let mut stamps = HashMap::new();
     let mut last_target = None::<(Entity, Result<GridId, PathError>)>;
     for (entity, orders, mut asker, path, is_child, is_on_grid) in &mut askers {
         let (asker, Some(order)) = (asker.bypass_change_detection(), orders.order()) else {
@@ -87,9 +89,11 @@ pub fn queue_requests(
         let report = Report {
             period: (order.request.repath_interval).unwrap_or(settings.repath_interval),
             is_chase: order.is_chase,
-            is_watching: asker
-                .ticket
-                .may_have_opened(|floor| grids.realm(GridId::of(floor)).ok()),
+            is_watching: asker.ticket.may_have_opened(|floor| {
+                *stamps
+                    .entry(floor)
+                    .or_insert_with(|| grids.realm(GridId::of(floor)).ok().map(|it| Stamp::of(&it)))
+            }),
             has_path: !matches!(path.status, PathStatus::Pending),
             has_changed: orders.is_changed() && !asker.has_answered(&order)
                 || order.request.radius.is_none() && agents.is_resized(entity)
@@ -110,7 +114,7 @@ struct Job {
 }
 
 /// An answer, or the searches that have yet to give one.
-type Attempt = (Result<(NavPath, Box<Record>), Labor>, Effort);
+type Attempt = (Result<(NavPath, Box<Record>), Box<Labor>>, Effort);
 
 #[derive(SystemParam)]
 pub struct Desk<'w, 's> {
@@ -321,7 +325,7 @@ impl Desk<'_, '_> {
             } else {
                 budget.share()
             };
-            ((answer.ok_or(labor), effort), share)
+            ((answer.ok_or_else(|| Box::new(labor)), effort), share)
         };
         match resumed {
             Some(labor) => vec![attempt(&batch[0], Some(labor)).0],
@@ -338,7 +342,7 @@ impl Desk<'_, '_> {
             key,
             order: begun_for,
         }: Job,
-        outcome: Option<Result<(NavPath, Box<Record>), Labor>>,
+        outcome: Option<Result<(NavPath, Box<Record>), Box<Labor>>>,
         unfinished: &mut Option<Unfinished>,
     ) -> bool {
         let epoch = matches!(outcome, Some(Err(_))).then(|| self.epoch(&question));
@@ -360,7 +364,7 @@ impl Desk<'_, '_> {
                     return true;
                 }
                 Err(labor) => {
-                    let order = order.into_owned();
+                    let (order, labor) = (order.into_owned(), *labor);
                     *unfinished = epoch.map(|epoch| Unfinished {
                         entity,
                         order,

@@ -40,7 +40,14 @@ impl Dock {
         let footing = widest.footing(end.at).ok()?;
         let footing = match planner.supposed.is_empty() || widest.fits(footing) {
             true => footing,
-            false => widest.closest_centers(footing).next()?,
+            false => {
+                // It would step out of what is supposed by the shortest way. If that is barred, the link counts as lost.
+                let out = planner.supposed.iter().fold(footing, |point, part| {
+                    let (distance, away) = part.separation(point);
+                    point + away * (reach + layout.margins.overshoot() - distance).max(0.)
+                });
+                Some(out).filter(|&it| widest.fits(it))?
+            }
         };
         let is_closed = planner
             .weights

@@ -28,6 +28,12 @@ const LANES_A_STEP: usize = 128;
 
 pub type Place = (usize, IVec2);
 
+/// Gives the cost of the finished path that takes no lane. It is called only if that could be the best.
+pub type Rival<'a> = Option<&'a dyn Fn() -> f32>;
+
+/// For a way that is wanted whatever it costs.
+pub const ANY: (f32, Rival) = (f32::INFINITY, None);
+
 #[derive(Default)]
 pub struct Itinerary {
     pub lanes: Vec<usize>,
@@ -101,14 +107,14 @@ struct Picker<'a, 'b> {
 }
 
 impl Router<'_> {
-    /// The cheapest way from a free cell to any of some that it leads to, unless that costs at least `limit`.
-
+    /// The cheapest way from a free cell to any of some that it leads to, unless that costs at least `limit`, or as
+    /// much as a rival.
     pub(super) fn itinerary(
         &self,
         chart: &Chart,
         start: IVec2,
         goals: &[Place],
-        limit: f32,
+        (limit, rival): (f32, Rival),
     ) -> Option<Itinerary> {
         let number = self.searches.map(|it| it.borrow_mut().next_itinerary());
         let mut flooding = self
@@ -116,7 +122,7 @@ impl Router<'_> {
             .zip(number)
             .and_then(|(it, number)| it.borrow_mut().floodings[number].take());
         if flooding.is_none()
-            && let Some(outcome) = Picker::new(self, chart, start, goals).pick(limit)
+            && let Some(outcome) = Picker::new(self, chart, start, goals).pick(limit, rival)
         {
             return outcome;
         }
@@ -180,6 +186,25 @@ impl Router<'_> {
     }
 }
 
+/// Raises bounds for the lanes' entries and exits to the guide's distances from some cells. Returns whether it could.
+fn gauge_all<'a>(
+    router: &Router,
+    chart: &Chart,
+    (floor, cells): (usize, &[IVec2]),
+    bounds: impl IntoIterator<Item = &'a mut Column>,
+) -> bool {
+    let (planner, directory) = (
+        &router.planners[floor],
+        chart
+            .closure
+            .as_ref()
+            .and_then(|it| it.directories[floor].as_ref()),
+    );
+    directory
+        .and_then(|it| it.raise(&planner.charted_graph().gauge(cells)?, planner, bounds))
+        .is_some()
+}
+
 fn box_round(cells: &[IVec2]) -> [IVec2; 2] {
     cells
         .iter()
@@ -211,8 +236,13 @@ impl<'a, 'b> Picker<'a, 'b> {
 
         let (planner, count) = (router.planner(), chart.lanes.len());
         let (region, mut on_foot) = (planner.layer.region(start), Column::infinite(count));
-        let mut direct = f32::INFINITY;
+        // The same from each entry, if all the guides can be asked at once.
+        let (mut direct, mut unlinked) = (
+            f32::INFINITY,
+            chart.closure.as_ref().map(|_| Column::infinite(count)),
+        );
         for cove in &coves {
+            let mut bounds = [(); 2].map(|()| Column::infinite(count));
             let size = if goals.len() <= FEW_GOALS {
                 1
             } else {
@@ -220,11 +250,9 @@ impl<'a, 'b> Picker<'a, 'b> {
             };
             for cells in cove.cells.chunks(size).map(box_round) {
                 if let Some(district) = cove.district {
-                    on_foot.lower(chart.exits.bounds(
-                        &router.planners[cove.floor],
-                        district,
-                        cells,
-                    ));
+                    for (bounds, stops) in bounds.iter_mut().zip([&chart.entries, &chart.exits]) {
+                        bounds.lower(stops.bounds(&router.planners[cove.floor], district, cells));
+                    }
                 }
                 if (cove.floor, cove.region) == (router.home, region) {
                     let gap = (start - start.clamp(cells[0], cells[1])).abs().as_vec2();
@@ -233,8 +261,15 @@ impl<'a, 'b> Picker<'a, 'b> {
                     direct = direct.min(length * planner.least_cell_cost());
                 }
             }
+            let is_gauged = cove.district.is_none()
+                || gauge_all(router, chart, (cove.floor, &cove.cells), &mut bounds);
+            unlinked.take_if(|_| !is_gauged);
+            unlinked
+                .iter_mut()
+                .for_each(|it| it.lower(bounds[0].groups()));
+            on_foot.lower(bounds[1].groups());
         }
-        let walks = chart.district(router.home, region).map_or_else(
+        let mut walks = chart.district(router.home, region).map_or_else(
             || Column::infinite(count),
             |district| {
                 chart
@@ -243,7 +278,25 @@ impl<'a, 'b> Picker<'a, 'b> {
                     .collect()
             },
         );
+        let known = match gauge_all(router, chart, (router.home, &[start]), [&mut walks]) {
+            true => Known::ByGuide,
+            false => Known::Roughly,
+        };
         let before = least_before(router, chart, start);
+        let mut turns =
+            Column::from_iter(before.groups().zip(on_foot.groups()).map(|(a, b)| a + b));
+        // A lane that is no better than walking from its entry to the goals need not come last.
+        let lanes = turns
+            .0
+            .iter_mut()
+            .zip(on_foot.groups().zip(chart.costs.groups()));
+        for ((turn, (rest, cost)), walk) in lanes.zip(unlinked.iter().flat_map(Column::groups)) {
+            *turn = Vec4::select(
+                (cost + rest).cmplt(walk * (1. - TIE)),
+                *turn,
+                Vec4::INFINITY,
+            );
+        }
         let mut picker = Self {
             router,
             chart,
@@ -251,14 +304,10 @@ impl<'a, 'b> Picker<'a, 'b> {
             gauge: None,
             coves,
             estimates: Estimates {
-                turns: before
-                    .groups()
-                    .zip(on_foot.groups())
-                    .map(|(a, b)| a + b)
-                    .collect(),
+                turns,
                 before,
                 on_foot,
-                is_gauged: vec![false; count],
+                is_gauged: vec![unlinked.is_some(); count],
                 by_lanes: Column::infinite(count),
                 told: Column::infinite(count),
             },
@@ -267,11 +316,12 @@ impl<'a, 'b> Picker<'a, 'b> {
             settled: Column::infinite(count),
         };
         picker.add_station(None, 0., walks, direct);
+        picker.stations[0].known.fill(known);
         picker
     }
 
     /// `None` if it gives up.
-    fn pick(mut self, limit: f32) -> Option<Option<Itinerary>> {
+    fn pick(mut self, mut limit: f32, mut rival: Rival) -> Option<Option<Itinerary>> {
         let (router, planner) = (self.router, self.router.planner());
         let cells: u64 = router
             .planners
@@ -318,6 +368,11 @@ impl<'a, 'b> Picker<'a, 'b> {
                 if self.look_back(last) || last == next {
                     lane = None;
                 }
+            } else if let Some(rival) = rival.take_if(|_| {
+                self.stations[0].goal.1.is_some()
+                    && planner.may_smooth_to(self.stations[0].goal.0, best)
+            }) {
+                limit = limit.min(rival());
             } else {
                 lane = None;
                 self.look_ahead(next);

@@ -1,5 +1,7 @@
 //! Makes a path of some lanes and the walks between them, and keeps to an earlier one unless another is clearly better.
 
+use std::cell::LazyCell;
+
 use bevy::math::{DVec2, Vec2};
 
 use super::Router;
@@ -48,8 +50,16 @@ impl Router<'_> {
         if let Some((_, path, _)) = kept.take_if(|it| it.2) {
             return Ok(path);
         }
+        let mut on_foot = LazyCell::new(|| self.walk(self.home, start, goal, None, true));
+        let rival = || {
+            on_foot
+                .as_ref()
+                .ok()
+                .filter(|it| it.shortfall.is_none())
+                .map_or(f32::INFINITY, |it| it.cost)
+        };
         let way = self
-            .way(chart, from, std::slice::from_ref(goal))
+            .way(chart, from, std::slice::from_ref(goal), Some(&rival))
             .map(|it| it.1);
         let way = way
             .or_else(|| self.approach(chart, from, goal))
@@ -57,13 +67,18 @@ impl Router<'_> {
         if let Some((_, path, _)) = kept.take_if(|it| it.0 == way.lanes) {
             return Ok(path);
         }
-        let mut fresh = self.travel(chart, start, &way.lanes, goal, None)?;
-        if goal.floor == planner.floor && self.may_be_beaten(&fresh, &way, from, goal) {
-            let on_foot = self.walk(self.home, start, goal, None, true)?;
-            if fresh.shortfall.is_some() || on_foot.cost <= fresh.cost {
-                fresh = on_foot;
-            }
-        }
+        let linked = (!way.lanes.is_empty())
+            .then(|| self.travel(chart, start, &way.lanes, goal, None))
+            .transpose()?;
+        let is_beaten = |it: &Path| {
+            goal.floor == planner.floor
+                && self.may_be_beaten(it, &way, from, goal)
+                && (it.shortfall.is_some() || rival() <= it.cost)
+        };
+        let fresh = match linked.filter(|it| !is_beaten(it)) {
+            Some(linked) => linked,
+            None => std::mem::replace(LazyCell::force_mut(&mut on_foot), Err(NoWay::Unreachable))?,
+        };
         let cells = |path: &Path| planner.caster.layout.cells(path.cost);
         let is_kept = |old: &Path| {
             let is_trusted = before.is_some_and(|it| cells(&fresh) <= it.trusted_below);
@@ -84,16 +99,16 @@ impl Router<'_> {
         goal: &Goal,
     ) -> bool {
         let planner = self.planner();
-        let share = match planner.neighbors {
-            Neighbors::Four => std::f64::consts::FRAC_1_SQRT_2,
-            Neighbors::Eight => std::f64::consts::FRAC_PI_8.cos(),
-        };
-        let [cost, on_foot] = [path.cost, way.on_foot].map(|it| planner.caster.layout.cells(it));
         let least = || planner.least_cost(from, planner.target(from, goal));
         let could_be_less = || {
-            planner.smooth
-                && least() < cost
-                && (on_foot.is_infinite() || on_foot * share - JOINS < cost)
+            planner.may_smooth_to(
+                if way.on_foot.is_finite() {
+                    way.on_foot
+                } else {
+                    0.
+                },
+                path.cost,
+            ) && least() < planner.caster.layout.cells(path.cost)
         };
         !way.lanes.is_empty()
             && (path.shortfall.is_some() || could_be_less())
@@ -272,7 +287,7 @@ impl Router<'_> {
                 ..target.clone()
             };
             let way = self
-                .way(chart, from, std::slice::from_ref(&goal))
+                .way(chart, from, std::slice::from_ref(&goal), None)
                 .map(|it| it.1);
             Some((
                 chart,
@@ -308,6 +323,16 @@ impl Router<'_> {
 }
 
 impl Planner<'_> {
+    /// Whether smoothing could bring the cost of a way by cells below another.
+    pub(super) fn may_smooth_to(&self, by_cells: f32, other: f32) -> bool {
+        let share = match self.neighbors {
+            Neighbors::Four => std::f64::consts::FRAC_1_SQRT_2,
+            Neighbors::Eight => std::f64::consts::FRAC_PI_8.cos(),
+        };
+        self.smooth
+            && self.caster.layout.cells(by_cells) * share - JOINS < self.caster.layout.cells(other)
+    }
+
     /// One walk of an earlier path, if it was on this map and within its bounds.
     fn recall(&self, before: &Before, number: usize, goal: &Goal) -> Option<Earlier> {
         let (path, layout) = (before.path, self.caster.layout);

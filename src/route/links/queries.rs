@@ -4,7 +4,7 @@ use bevy::math::{DVec2, IVec2};
 use fastrand::Rng;
 
 use super::chart::Chart;
-use super::itinerary::Place;
+use super::itinerary::{ANY, Place};
 use super::{Floor, Router};
 use crate::geometry::{Convex, Spot, center};
 use crate::route::flow::Door;
@@ -50,7 +50,7 @@ impl Router<'_> {
         };
         let by_lanes = self.chart().and_then(|chart| {
             let (number, way) = self
-                .way(chart, from, goals)
+                .way(chart, from, goals, None)
                 .filter(|it| !it.1.lanes.is_empty())?;
             let path = self
                 .travel(chart, start, &way.lanes, &goals[number], None)
@@ -93,8 +93,7 @@ impl Router<'_> {
         let is_reached = chart
             .catchment(self.home, planner.layer.region(start))
             .has(self.home, planner.layer.region(goal));
-        let way = is_reached
-            .then(|| self.itinerary(chart, start, &[(self.home, goal)], f32::INFINITY))??;
+        let way = is_reached.then(|| self.itinerary(chart, start, &[(self.home, goal)], ANY))??;
         let lanes = || way.lanes.iter().map(|&it| &chart.lanes[it]);
         let starts = [start]
             .into_iter()
@@ -254,7 +253,7 @@ impl Router<'_> {
                     spot: there.caster.layout.spot(center(best)),
                     zone: None,
                 };
-                let way = self.itinerary(chart, own, &[(floor, best)], f32::INFINITY)?;
+                let way = self.itinerary(chart, own, &[(floor, best)], ANY)?;
                 self.travel(chart, start, &way.lanes, &goal, None).ok()
             },
         );

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Router;
 use super::chart::{Catchment, Chart, Stop};
-use super::itinerary::{Itinerary, Place};
+use super::itinerary::{ANY, Itinerary, Place, Rival};
 use crate::geometry::center;
 use crate::route::Goal;
 
@@ -86,6 +86,7 @@ impl Router<'_> {
         chart: &Chart,
         from: DVec2,
         goals: &[Goal],
+        rival: Rival,
     ) -> Option<(usize, Itinerary)> {
         let planner = self.planner();
         let near = goals.iter().filter(|it| it.floor == planner.floor);
@@ -101,8 +102,9 @@ impl Router<'_> {
                     goals.iter().map(|it| self.arrivals(chart, &catchment, it)),
                 );
                 let all = Places::from_iter(each.iter().flatten().copied());
-                let way = (!all.is_empty()).then(|| self.itinerary(chart, start, &all, line))?;
-                // Nothing beats the straight line.
+                let way =
+                    (!all.is_empty()).then(|| self.itinerary(chart, start, &all, (line, rival)))?;
+                // Nothing beats the straight line, or the rival.
                 let Some(way) = way else {
                     return Some((0, Itinerary::default(), true));
                 };
@@ -142,7 +144,7 @@ impl Router<'_> {
             chart,
             start,
             &Vec::from_iter(closest.into_iter().map(|cell| (floor, cell))),
-            f32::INFINITY,
+            ANY,
         )
     }
 }

@@ -2,11 +2,12 @@
 
 use std::cell::RefCell;
 
-use bevy::math::IVec2;
+use bevy::math::{IVec2, Vec4};
+use bevy::platform::collections::HashMap;
 use smallvec::SmallVec;
 
 use super::ramps::{Fan, turn};
-use super::{Hubs, Signpost};
+use super::{Gazetteer, Hubs, Signpost};
 use crate::search::corner_graph::{FAR, Measure};
 use crate::search::subgoals::Subgoals;
 use crate::search::{Neighbors, StepCosts};
@@ -184,6 +185,60 @@ impl<'a> HubBearing<'a> {
         let mut cost = self.cost_of(self.best(&mark.label));
         self.short_way(&mark.fan, mark.rate, mark.ramps.iter().copied(), &mut cost);
         cost
+    }
+
+    /// Lists its one goal as the next place of a gazetteer, and returns the signposts that it has looked at. All the corners
+    /// in sight are taken, and not just the ramps, so that no way that turns at one is missed.
+    pub fn list_in(&self, gazetteer: &mut Gazetteer) -> usize {
+        let (fan, rate, _) = self.goals[0];
+        let (mut costs, mut looks) = (HashMap::new(), 0);
+        for (there, length) in self.corners.entrances(fan.cell) {
+            for post in self
+                .corners
+                .number(there)
+                .into_iter()
+                .flat_map(|it| &self.hubs.labels[it])
+            {
+                let cost = costs.entry(post.hub).or_insert(FAR);
+                (*cost, looks) = ((*cost).min(post.cost + priced(length, rate)), looks + 4);
+            }
+        }
+        gazetteer.add(costs.into_iter().filter(|&(hub, cost)| {
+            let corner = usize::from(self.hubs.ranked[usize::from(hub)]);
+            looks += self.hubs.labels[corner].len();
+            cost <= self.distance(corner, self.corners.cell(corner))
+        }));
+        looks
+    }
+
+    /// The cost from the nearest goal to each place of a gazetteer.
+    pub fn distances(&self, gazetteer: &Gazetteer) -> Vec<f32> {
+        let mut groups = vec![Vec4::INFINITY; gazetteer.cells.len().div_ceil(4)];
+        for (exit, &corner) in self.exits.iter().enumerate() {
+            for post in &self.hubs.labels[usize::from(corner)] {
+                let key = self.to_goals.hubs[usize::from(post.hub)];
+                if key as u16 == exit as u16 {
+                    gazetteer.lower(&mut groups, post.hub, self.cost_of(key));
+                }
+            }
+        }
+        let mut distances = Vec::from_iter(groups.iter().map(Vec4::to_array)).into_flattened();
+        for (fan, rate, _) in self
+            .goals
+            .iter()
+            .filter(|it| !self.corners.is_stop(it.0.cell))
+        {
+            for (&cell, least) in gazetteer
+                .cells
+                .iter()
+                .zip(&mut distances)
+                .filter(|it| self.hubs.ramps.leads(fan, *it.0))
+            {
+                *least =
+                    least.min(priced(Neighbors::Eight.distance(cell - fan.cell), *rate) as f32);
+            }
+        }
+        distances
     }
 
     /// The corner and the goal of a way that takes no ramp at its end, if that beats a cost, which it then lowers.

@@ -191,7 +191,7 @@ fn play_out(field: &mut Field, agents: &[Entity], limit: f32, longest: f32) {
         for (number, point) in points.iter().enumerate() {
             let other = points[..number]
                 .iter()
-                .find(|it| it.distance(*point) < 1.5 * RADIUS);
+                .find(|it| it.distance(*point) < 1.7 * RADIUS);
             assert_eq!(other, None, "at {point}");
         }
         field.have_arrived(agents)

@@ -24,20 +24,22 @@ pub const SECTION: Section = Section {
 
 const LINKS: usize = 200;
 const QUERIES: usize = 200;
-/// Each with how many of its links are teleporters. The rest are jumps of up to twelve cells, which cost their length.
-const MIXES: [(&str, usize); 3] = [
-    ("jumps", 0),
-    ("a tenth teleporters", LINKS / 10),
-    ("teleporters", LINKS),
+/// Each with how many of its links lead anywhere, and what those cost if not their length. The rest are jumps of up to twelve cells.
+type Mix = (&'static str, usize, Option<f32>);
+const MIXES: [Mix; 4] = [
+    ("jumps", 0, None),
+    ("a tenth teleporters", LINKS / 10, Some(0.)),
+    ("teleporters", LINKS, Some(0.)),
+    ("long flights", LINKS, None),
 ];
 
 /// Half of them lead both ways.
-fn links(region: &Map, teleporters: usize) -> Result<Vec<NavLink>> {
+fn links(region: &Map, (_, far, cost): Mix) -> Result<Vec<NavLink>> {
     let (free, mut rng) = (Vec::from_iter(region.free_cells()), Rng::with_seed(5));
     let link = |number: usize| {
         let from = *rng.choice(&free)?;
-        let mut link = match number < teleporters {
-            true => NavLink::one_way(center(from), center(*rng.choice(&free)?)).with_cost(0.),
+        let mut link = match number < far {
+            true => NavLink::one_way(center(from), center(*rng.choice(&free)?)),
             false => {
                 let mut near = std::iter::repeat_with(|| {
                     from + IVec2::new(rng.i32(-12..=12), rng.i32(-12..=12))
@@ -45,7 +47,7 @@ fn links(region: &Map, teleporters: usize) -> Result<Vec<NavLink>> {
                 NavLink::one_way(center(from), center(near.find(|&it| !region.is_wall(it))?))
             }
         };
-        link.two_way = number.is_multiple_of(2);
+        (link.two_way, link.cost) = (number.is_multiple_of(2), cost.filter(|_| number < far));
         Some(link)
     };
     (0..LINKS)
@@ -80,8 +82,8 @@ fn run(context: &mut Context) -> Result<()> {
         };
         let plain = time(&grid)?;
         print!("  {:<16}{:>10}", course.name, duration(plain));
-        for ((_, teleporters), ratios) in MIXES.iter().zip(&mut ratios) {
-            let added: Vec<LinkId> = links(&course.region, *teleporters)?
+        for (&mix, ratios) in MIXES.iter().zip(&mut ratios) {
+            let added: Vec<LinkId> = links(&course.region, mix)?
                 .iter()
                 .map(|it| grid.add_link(it))
                 .collect::<Result<_, _>>()?;
@@ -93,7 +95,7 @@ fn run(context: &mut Context) -> Result<()> {
         }
         println!();
     }
-    for ((name, _), ratios) in MIXES.iter().zip(ratios) {
+    for ((name, ..), ratios) in MIXES.iter().zip(ratios) {
         context.verdicts.at_most(
             &format!("a path with {name}, times one with no links"),
             geometric_mean(ratios),
@@ -142,7 +144,7 @@ fn through_the_plugin(context: &mut Context) -> Result<()> {
     };
     println!("  2,000 agents on the field: with no links, then with a tenth teleporters");
     let ((mut plain, alone), (mut linked, with_links)) =
-        (stage(Vec::new())?, stage(links(&region, MIXES[1].1)?)?);
+        (stage(Vec::new())?, stage(links(&region, MIXES[1])?)?);
     context.verdicts.at_most(
         "a request with links, times one with none",
         with_links / alone,
