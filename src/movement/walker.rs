@@ -245,10 +245,19 @@ impl Walker {
         }
     }
 
-    /// Takes a step of a link, and forgets its course.
-    pub fn cross(&mut self, position: Vec2, target: Vec2, stride: f32, gait: &Gait) {
-        let intended = (target - position).clamp_length_max(gait.clearance.radius);
+    /// Takes a step of a link, and forgets its course. `held` is the seconds of the step if it has been kept from that.
+    pub fn cross(&mut self, position: Vec2, target: Vec2, (stride, held): (f32, f32), gait: &Gait) {
+        let (intended, mut stall) = (
+            (target - position).clamp_length_max(gait.clearance.radius),
+            Stall::default(),
+        );
+        stall.seconds = if held > 0. {
+            self.stall.seconds + held
+        } else {
+            0.
+        };
         *self = Self {
+            stall,
             state: if stride > 0. {
                 State::Walking
             } else {

@@ -13,6 +13,8 @@ const MAX_BATCH: u64 = 192;
 /// The steps that a batch may take however little is left, and those that a request may.
 const LEAST_SHARE: u64 = 5000;
 const LEAST_ALLOWANCE: u64 = 10_000;
+/// Several maps that are new get their first layers in one frame until they have so many cells.
+const LOADED_AT_ONCE: i64 = 1 << 20;
 /// The steps that any answer counts for.
 const STEPS_PER_ANSWER: u64 = 16;
 
@@ -22,8 +24,8 @@ pub struct Budget {
     /// The work of this frame so far.
     pub spent: Effort,
     pub solves: u32,
-    /// The maps that have had their first layer, and the last kind of agent that a network was made ready for.
-    loaded: Vec<Serial>,
+    /// The cells of the maps that have had their first layer, and the last kind of agent that a network was made ready for.
+    loaded: i64,
     charted: Option<(Serial, Profile)>,
     /// Whether a layer has been left unfinished in this frame.
     is_drawing: bool,
@@ -93,9 +95,8 @@ impl Budget {
     fn prepare(&mut self, atlas: &Atlas, profile: &Profile) -> bool {
         // A level's first is part of loading it, so that its first requests are answered at once.
         let is_free = atlas.map.is_unused()
-            && (self.loaded.is_empty()
-                || atlas.is_new() && !self.loaded.contains(&atlas.map.serial));
-        self.loaded.extend(is_free.then_some(atlas.map.serial));
+            && (self.loaded == 0 || atlas.is_new() && self.loaded < LOADED_AT_ONCE);
+        self.loaded += i64::from(is_free) * i64::from(atlas.map.layout().size.element_product());
         let allowance = match is_free {
             true => u64::MAX,
             false if self.is_drawing => 0,

@@ -33,6 +33,9 @@ use crossing::Transit;
 use drive::Drive;
 use plane::Plane;
 
+/// Solid bodies count as this much larger, so that they have made way before physics stops them.
+const SOLID: f32 = 1.04;
+
 /// Walks the entity along the first that it has of [`Waypoints`], a [`FollowField`] and a [`NavPath`](crate::NavPath).
 ///
 /// It moves the first of these that the entity has, and leaves z alone:
@@ -263,6 +266,24 @@ struct Memory {
     fault: Option<&'static str>,
     /// The body's velocity as the follower and the solver have left it, while that is the follower's doing.
     driven: Option<Vec2>,
+}
+
+impl Step {
+    /// The radius of the room that the follower takes up in a crowd.
+    fn room(&self, avoidance: &Avoidance) -> f32 {
+        avoidance
+            .radius
+            .unwrap_or(self.gait.clearance.radius * if self.gait.is_solid { SOLID } else { 1. })
+    }
+
+    /// How far the follower can walk in it.
+    fn stride(&self) -> f32 {
+        if self.gait.can_move() && self.seconds > 0. {
+            self.gait.speed * self.seconds
+        } else {
+            0.
+        }
+    }
 }
 
 impl Memory {

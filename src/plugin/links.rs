@@ -151,15 +151,18 @@ fn read(
         if from.grid == to.grid {
             return from.point.distance(to.point);
         }
-        let (near, far) = (grids.frame(from.grid), grids.frame(to.grid));
-        let offset =
-            (near.inverse() * far).transform_point3(to.point.extend(0.)) - from.point.extend(0.);
-        // In a 2D game z only says what is drawn on top.
-        let span = if near.z_axis.xy() == Vec2::ZERO {
-            offset.xy().length()
-        } else {
-            offset.length()
+        let seen = |own: GridPoint, other: GridPoint| {
+            let (near, far) = (grids.frame(own.grid), grids.frame(other.grid));
+            let offset = (near.inverse() * far).transform_point3(other.point.extend(0.))
+                - own.point.extend(0.);
+            // In a 2D game z only says what is drawn on top.
+            if near.z_axis.xy() == Vec2::ZERO {
+                offset.xy().length()
+            } else {
+                offset.length()
+            }
         };
+        let span = seen(from, to).min(seen(to, from));
         let known = last.filter(|it| {
             it.ends.map(GridPoint::of) == ends && (it.cost - span).abs() <= SWAY * span
         });

@@ -4,7 +4,7 @@ mod agents;
 mod asker;
 mod chase;
 mod cuts;
-
+mod queueing;
 mod request;
 mod solve;
 
@@ -23,7 +23,8 @@ use super::group::PathfindingSystems::{Obstacles, Solve};
 use super::physics::{after_step, before_step};
 use asker::announce_statuses;
 use cuts::cut_paths;
-use solve::{queue_requests, report_sight, solve_requests};
+use queueing::queue_requests;
+use solve::{report_sight, solve_requests};
 
 /// Settings that can be changed while the app runs.
 #[derive(Resource, Clone, Debug, PartialEq, Reflect)]

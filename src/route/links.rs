@@ -11,6 +11,7 @@ mod dock;
 mod itinerary;
 mod journey;
 mod network;
+mod picker;
 mod queries;
 mod router;
 mod ways;

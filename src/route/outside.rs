@@ -32,12 +32,28 @@ impl Planner<'_> {
             && !(layout.contains(start.at) && layout.contains(self.target(start.at, goal)))
     }
 
+    pub(super) fn is_outside(&self, point: DVec2) -> bool {
+        self.caster.layout.is_endless && !self.caster.layout.contains(point)
+    }
+
+    /// As [`footing`](Self::footing), but a start that is outside a map with no edge stays there.
+    pub(super) fn footing_anywhere(&self, point: DVec2) -> Result<DVec2, NoWay> {
+        match self.is_outside(point) {
+            true => self.shoved(point).ok_or(NoWay::Enclosed),
+            false => self.footing(point),
+        }
+    }
+
+    /// The free point within the bounds that stands for one outside a map with no edge.
+    pub(super) fn gateway(&self, point: DVec2) -> Option<DVec2> {
+        let area = self.caster.layout.area().grow(-0.5);
+        self.is_outside(point)
+            .then(|| self.closest_walkable(point.max(area.min).min(area.max)))?
+    }
+
     pub(super) fn find_outside(&self, start: Spot, goal: &Goal) -> Result<Path, NoWay> {
         let layout = self.caster.layout;
-        let from = match layout.contains(start.at) {
-            true => self.footing(start.at)?,
-            false => self.shoved(start.at).ok_or(NoWay::Enclosed)?,
-        };
+        let from = self.footing_anywhere(start.at)?;
         let target = self.target(from, goal);
         let is_straight = self.weights.is_none() && self.blocker(from, target).is_none();
         let by_cells =

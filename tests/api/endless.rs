@@ -181,3 +181,52 @@ fn a_path_leads_in_and_out_of_the_bounds_and_a_wall_out_there_cuts_it() {
     );
     assert_clear(&[wall], app.path(agent).points(), 5., "outside");
 }
+
+#[test]
+fn a_path_with_an_end_outside_takes_links_and_is_clear() {
+    let (mut app, _) = anchored(plugin());
+    let (house, rock) = (
+        app.spawn(LocalGrid::new(BOUNDS, 10.)),
+        Wall::new(
+            bevy_rapier2d::prelude::Collider::cuboid(20., 300.),
+            -500.,
+            0.,
+        ),
+    );
+    app.spawn((Obstacle, rock.collider.clone(), rock.transform()));
+    app.spawn(NavLink::two_way(Vec2::ZERO, (house, Vec2::ZERO)));
+    app.spawn((
+        Obstacle,
+        NavShape::polyline(
+            [
+                (100., 100.),
+                (200., 100.),
+                (200., 200.),
+                (100., 200.),
+                (100., 100.),
+            ]
+            .map(Vec2::from),
+        ),
+    ));
+    app.spawn(NavLink::one_way(vec2(150., 120.), vec2(150., 80.)));
+    app.update();
+    let (afar, indoors): (GridPoint, GridPoint) =
+        (vec2(-900., 0.).into(), (house, vec2(50., 50.)).into());
+    for (from, to) in [
+        (afar, indoors),
+        (indoors, afar),
+        (vec2(150., 150.).into(), afar),
+    ] {
+        let (path, is_connected) = app.ask(|all| {
+            (
+                all.find_path(from, to, 5.).unwrap(),
+                all.is_connected(from, to, 5.),
+            )
+        });
+        assert_eq!(
+            (path.status(), path.links().len(), is_connected),
+            (PathStatus::Complete, 1, Ok(true))
+        );
+        assert_clear(std::slice::from_ref(&rock), path.points(), 5., "outside");
+    }
+}

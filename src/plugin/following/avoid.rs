@@ -17,9 +17,6 @@ use crate::plugin::parallel::in_parallel;
 use crate::plugin::physics::{AsShape, NavShape};
 use crate::plugin::requests::{Agents, Asker, PathTarget};
 
-/// Solid bodies count as this much larger, so that they have made way before physics stops them.
-const SOLID: f32 = 1.04;
-
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub struct Avoider {
@@ -91,8 +88,7 @@ impl AvoiderItem<'_, '_> {
             memory,
             ..
         } = &**state;
-        let (gait, room) = (&step.gait, if step.gait.is_solid { SOLID } else { 1. });
-        let radius = given.unwrap_or(gait.clearance.radius * room);
+        let (gait, radius) = (&step.gait, step.room(self.avoidance));
         let fixed = || (step.plane.grid, Member::fixed(walker.position, radius));
         if let Some(transit) = memory.transit.as_ref().filter(|it| it.has_entered()) {
             let claim = transit.traverse.claim().map(|(place, radius)| {

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use super::PathFollower;
 use crate::plugin::grids::{GridId, NavGrids, OnGrid};
 use crate::plugin::hierarchy::{Hierarchy, Source};
-use crate::plugin::triggers::OnInsert;
+use crate::plugin::triggers::{OnInsert, OnRemove};
 
 /// How a follower stood with its grid when it was last looked at.
 #[derive(Component, Default)]
@@ -27,6 +27,10 @@ pub fn receive(
             .entity(inserted.entity)
             .try_insert_if_new(Berth::default());
     }
+}
+
+pub fn discharge(removed: OnRemove<(OnGrid, PathFollower)>, mut commands: Commands) {
+    commands.entity(removed.entity).try_remove::<Berth>();
 }
 
 type Riders<'w, 's> =

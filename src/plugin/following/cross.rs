@@ -8,7 +8,7 @@ use bevy::prelude::*;
 
 use super::crossing::{Crossing, Stage, Transit};
 use super::drive::Drive;
-use super::{Avoidance, FollowerState, PathFollower, Step};
+use super::{Avoidance, FollowerState, PathFollower};
 use crate::movement::State;
 use crate::movement::crossing::{Bystander, Queuers, Shore, Traverse};
 use crate::plugin::grids::{GridId, GridPoint, NavGrids};
@@ -39,6 +39,7 @@ type File = (Option<LinkKey>, bool, Option<u8>);
 /// The exit of a link at which someone needs a place, with all who are near it.
 struct Exit {
     file: File,
+    entry: GridPoint,
     at: GridPoint,
     sight: f32,
     avoidance: Avoidance,
@@ -71,10 +72,15 @@ impl Exits {
             let is_near = exit.at.grid == grid
                 && exit.at.point.distance(other.position) < exit.sight + other.radius;
             let own = transit.filter(|it| it.link.key() == exit.file.0);
+            let leads_back = |it: &Transit| {
+                !it.has_entered()
+                    && it.link.to.grid == exit.entry.grid
+                    && it.link.to.point.distance(exit.entry.point) < exit.sight
+            };
             if is_near && exit.avoidance.avoids(avoidance) && !own.is_some_and(Transit::has_entered)
             {
                 exit.others.push(Bystander {
-                    velocity: other.velocity.filter(|_| own.is_none()),
+                    velocity: other.velocity.filter(|_| !transit.is_some_and(leads_back)),
                     ..other
                 });
             }
@@ -116,6 +122,7 @@ pub fn cross_links(
                 let sight = Traverse::sight(traverse.radius);
                 exits.list.push(Exit {
                     file,
+                    entry: transit.link.from,
                     at: transit.link.to,
                     sight,
                     avoidance,
@@ -208,21 +215,10 @@ impl TravellerReadOnlyItem<'_, '_> {
             step.plane.grid,
             Bystander {
                 position: walker.position,
-                radius: given.unwrap_or(step.gait.clearance.radius),
+                radius: step.room(self.avoidance?),
                 velocity,
             },
         ))
-    }
-}
-
-impl Step {
-    /// How far the follower can walk in it.
-    fn stride(&self) -> f32 {
-        if self.gait.can_move() && self.seconds > 0. {
-            self.gait.speed * self.seconds
-        } else {
-            0.
-        }
     }
 }
 
@@ -280,7 +276,7 @@ fn take_step(
         };
         return None;
     };
-    let traverse = &mut transit.traverse;
+    let (share, traverse) = (transit.traverse.share, &mut transit.traverse);
     match transit.stage {
         Stage::Queuing | Stage::Going => {
             let shore = Shore {
@@ -321,12 +317,16 @@ fn take_step(
     let target = match transit.stage {
         Stage::Nearing | Stage::Queuing => return None,
         Stage::Handed | Stage::Cancelled => position,
-        Stage::Landed => (end + swerve).xy(),
-        Stage::Going | Stage::Finishing => {
-            transit.start.lerp(end.xy(), traverse.share) + swerve.xy()
-        }
+        Stage::Finishing | Stage::Landed => (end + swerve).xy(),
+        Stage::Going => transit.start.lerp(end.xy(), traverse.share) + swerve.xy(),
     };
-    walker.cross(position, target, step.stride(), &step.gait);
+    let is_held = transit.stage == Stage::Going && traverse.share == share && step.stride() > 0.;
+    walker.cross(
+        position,
+        target,
+        (step.stride(), step.seconds * f32::from(is_held)),
+        &step.gait,
+    );
     (step.drive, transit.rise) = (Drive::Transform, end.z * traverse.share);
     let velocity = ((target - position) / step.seconds).clamp_length_max(step.gait.speed);
     let has_landed = transit.stage == Stage::Landed;

@@ -100,7 +100,7 @@ pub struct LinkExited {
     pub entity: Entity,
     /// The link.
     pub link: PathLink,
-    /// False if the crossing was cancelled, the entity was moved away or one of the grids has gone.
+    /// False if the crossing was cancelled, the entity was moved away or lost its follower, or one of the grids has gone.
     pub has_crossed: bool,
 }
 

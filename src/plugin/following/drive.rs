@@ -7,7 +7,8 @@ use bevy::transform::components::TransformTreeChanged;
 
 use super::crossing::Stage;
 use super::{
-    Arrived, Crossing, FollowerState, FollowerStatus, OutsideVelocity, PathFollower, Stuck,
+    Arrived, Crossing, FollowerState, FollowerStatus, LinkExited, OutsideVelocity, PathFollower,
+    Stuck,
 };
 use crate::movement::State;
 use crate::plugin::grids::{GridId, NavGrids};
@@ -83,6 +84,19 @@ pub fn drive(
     // Returns whether it has written the transform.
     let mut take_step = |mover: &mut MoverItem, commands: &mut Commands| {
         let (step, walker) = (&mover.state.step, &mover.state.walker);
+        if step.seconds <= 0.
+            && mover
+                .state
+                .memory
+                .transit
+                .as_ref()
+                .is_some_and(|it| it.stage == Stage::Landed)
+        {
+            // The game has finished a crossing while time stands still.
+            let (plane, exit) = (step.plane, walker.target);
+            mover.note_link();
+            return plane.place(&mut mover.transform, exit);
+        }
         if step.seconds <= 0. && walker.is_moving() {
             return false;
         }
@@ -268,13 +282,21 @@ pub fn let_go(
     engines: Engines,
     mut commands: Commands,
 ) {
-    commands.entity(removed.entity).try_remove::<Crossing>();
-    stop(removed.entity, &mut followers, engines, commands);
-    if let Ok((_, mut state, asker)) = followers.get_mut(removed.entity) {
-        *state = default();
+    let entity = removed.entity;
+    stop(entity, &mut followers, engines, commands.reborrow());
+    if let Ok((_, mut state, asker)) = followers.get_mut(entity) {
+        let FollowerState { memory, step, .. } = std::mem::take(&mut *state);
+        if let Some(transit) = memory.transit.filter(|it| it.is_announced) {
+            commands.entity(entity).try_remove::<Crossing>();
+            commands.trigger(LinkExited {
+                entity,
+                link: transit.link,
+                has_crossed: false,
+            });
+        }
         if let Some(mut asker) = asker {
             (asker.heading_for, asker.goes_round) = (None, 0);
-            asker.leave_link(false);
+            asker.leave_link(Some(step.plane.grid));
         }
     }
 }

@@ -49,7 +49,9 @@ pub fn report_crossings(
         }
         memory.transit = None;
         memory.leg.number = memory.leg.number.saturating_sub((!has_crossed).into());
-        asker.iter_mut().for_each(|it| it.leave_link(has_crossed));
+        asker
+            .iter_mut()
+            .for_each(|it| it.leave_link((!has_crossed).then_some(step.plane.grid)));
         trail.into_iter().for_each(|mut it| *it = default());
         if has_crossed && link.to.grid != step.plane.grid {
             change_grid(entity, link.to.grid, &hierarchy, &mut commands);

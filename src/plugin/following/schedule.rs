@@ -31,6 +31,7 @@ impl Plugin for PathFollowerPlugin {
             .init_resource::<PhysicsGate>()
             .init_resource::<cross::Traffic>()
             .add_observer(berth::receive)
+            .add_observer(berth::discharge)
             .add_systems(
                 PostUpdate,
                 berth::carry_riders

@@ -1,5 +1,7 @@
 //! Gives each follower's [`Walker`] its course and its position, and has it plan a step.
 
+mod links;
+
 use std::sync::atomic::Ordering::Relaxed;
 
 use bevy::ecs::query::QueryData;
@@ -9,14 +11,12 @@ use bevy::prelude::*;
 
 use super::courses::{self, Guide};
 use super::cross::Traffic;
-use super::crossing::{Stage, Transit};
 use super::drive::Drive;
 use super::march::March;
 use super::plane::Plane;
 use super::schedule::PhysicsGate;
 use super::{Avoidance, FollowField, FollowerState, Memory, PathFollower, Waypoints};
 use crate::map::{Clearance, Profile};
-use crate::movement::crossing::Traverse;
 use crate::movement::crowd::Detour;
 use crate::movement::{Course, Gait, Quarry, State, Walker};
 use crate::planning::{Cause, Gist, Record, Ticket};
@@ -27,8 +27,6 @@ use crate::plugin::requests::{Agents, Asker, Orders, PathTarget};
 
 /// The steps after which an agent with no path looks at its shapes again. A change to a child's does not show.
 const CLEARANCE_LIFE: u8 = 15;
-/// One that is this many times its slack from where its last step left it has been moved off its link.
-const MOVED_OFF: f32 = 4.;
 
 #[derive(QueryData)]
 pub struct Agent {
@@ -139,12 +137,9 @@ pub fn steer(
             state.walker.move_up();
         }
         let link = agent.steer(state, guide, position, asker.as_deref(), &agents, grid);
-        if link.is_some() || state.memory.transit.is_some() {
-            agent.queue_for(link, state, &grids, grid);
-
-            if state.memory.transit.is_some() {
-                traffic.0.store(true, Relaxed);
-            }
+        agent.queue_for(link, state, &grids, grid);
+        if state.memory.transit.is_some() {
+            traffic.0.store(true, Relaxed);
         }
         if agent.avoidance.is_none() {
             state.walker.leave_crowd();
@@ -272,72 +267,6 @@ impl AgentItem<'_, '_> {
             .chain(self.parent.map(ChildOf::parent))
             .chain([self.entity]);
         family.any(|entity| grid.binding.entities.contains_key(&entity))
-    }
-
-    /// Hands its position on to [`cross_links`](super::cross::cross_links).
-    fn stay_on_link(
-        &self,
-        FollowerState {
-            walker,
-            memory,
-            step,
-            ..
-        }: &mut FollowerState,
-        position: Vec2,
-        has_moved: bool,
-        grid: &NavGrid,
-    ) {
-        let is_near = step.gait.is_solid
-            || position.distance(walker.target) <= MOVED_OFF * step.gait.slack(grid.map());
-        if let Some(transit) = &mut memory.transit
-            && (!position.is_finite() || transit.stage == Stage::Going && (has_moved || !is_near))
-        {
-            transit.stage = Stage::Cancelled;
-        }
-        if self.follower.paused || self.follower.fault().is_some() {
-            step.gait.speed = 0.;
-        }
-        (walker.position, walker.target) = (position, position);
-    }
-
-    /// Has it keep its place in the queue for a link, take one, or give that up.
-    fn queue_for(
-        &self,
-        link: Option<PathLink>,
-        FollowerState {
-            memory,
-            step,
-            walker,
-            ..
-        }: &mut FollowerState,
-        grids: &NavGrids,
-        grid: &NavGrid,
-    ) {
-        let kept = memory.transit.take().filter(|it| Some(it.link) == link);
-        let Some(link) = link else {
-            return;
-        };
-        let radius = self
-            .avoidance
-            .map(|it| it.radius.unwrap_or(step.gait.clearance.radius));
-        let (radius, entry) = (
-            radius
-                .filter(|it| it.is_finite())
-                .map_or(0., |it| it.max(0.)),
-            link.from.point,
-        );
-        // Round a corner the nearest to the entry need not be the first.
-        let is_last_stretch = walker.toward == entry
-            && Traverse::is_in_queue(radius, walker.position.distance(entry));
-        let stage = match walker.is_at_entry(entry, &step.gait, grid.map()) {
-            true if grids.has_link(&link) => Stage::Queuing,
-            _ if is_last_stretch => Stage::Nearing,
-            _ => return,
-        };
-        memory
-            .transit
-            .insert(kept.unwrap_or_else(|| Box::new(Transit::new(link, radius))))
-            .stage = stage;
     }
 
     /// Returns the link that it is walking to.

@@ -13,7 +13,7 @@ use super::{
 use crate::plugin::hierarchy::MAX_DEPTH;
 use crate::plugin::links::Bridges;
 use crate::plugin::physics::AsShape;
-use crate::route::Realm;
+use crate::route::{Network, Realm};
 
 /// A system parameter for questions that span grids. Each is as the [`NavGrid`] method of the same name, and takes in
 /// every grid that links lead to. A point is a [`GridPoint`], or anything that converts into one.
@@ -247,16 +247,28 @@ impl NavGrids<'_, '_> {
         self.iter().flat_map(|it| it.1.links.links()).chain(across)
     }
 
-    /// Whether the link of an entity that a path or a field takes is still there.
-    pub(crate) fn has_link(&self, link: &PathLink) -> bool {
-        let network = self
-            .bridges
-            .network(link.from.grid)
-            .or_else(|| Some(&self.get(link.from.grid)?.links));
-        link.entity.is_none()
-            || network
-                .zip(link.key())
-                .is_some_and(|(network, key)| network.get(key).is_some())
+    /// The links of a grid, and of those that it is joined to.
+    pub(crate) fn network(&self, id: GridId) -> Option<&Network> {
+        self.bridges
+            .network(id)
+            .or_else(|| Some(&self.get(id)?.links))
+    }
+
+    /// Whether a link that a path or a field takes still leads that way, to within a cell.
+    pub(crate) fn has_link(&self, taken: &PathLink) -> bool {
+        let (Some(key), Some(grid)) = (taken.key(), self.get(taken.from.grid)) else {
+            return true;
+        };
+        self.network(taken.from.grid)
+            .and_then(|it| it.get(key))
+            .is_some_and(|link| {
+                let is_there =
+                    |end: usize| link.ends[end].1.distance(taken.ends[end]) <= grid.cell_size();
+                (link.is_two_way || !taken.reversed)
+                    && link.ends[usize::from(!taken.reversed)].0 == taken.to.grid.floor()
+                    && is_there(0)
+                    && is_there(1)
+            })
     }
 }
 

@@ -64,9 +64,8 @@ impl Binding {
 pub struct Host {
     main: Option<Serial>,
     locals: EntityHashMap<Serial>,
-    /// The grids that have been taken up or lost since the paths were last checked, and how many there have ever been.
+    /// The grids that have been taken up or lost since the paths were last checked.
     pub renewed: Vec<GridId>,
-    pub renewals: u64,
     /// What is left of this frame's building.
     pub slices: Slices,
     /// Whether `Startup` is over.
@@ -99,23 +98,17 @@ impl Host {
         }
         (grid.binding.token, grid.binding.phase) = (Some(token), Phase::Adopted);
         grid.set_id(id);
-        self.renew(id);
-    }
-
-    fn renew(&mut self, id: GridId) {
         self.renewed.push(id);
-        self.renewals += 1;
     }
 
     /// Forgets the local grids that are gone, given how many grids there are.
     pub fn drop_lost(&mut self, count: usize, is_there: impl Fn(GridId) -> bool) {
         if 1 + self.locals.len() != count {
-            let lost = Vec::from_iter(
-                self.locals
-                    .extract_if(|&entity, _| !is_there(entity.into())),
-            );
-            lost.into_iter()
-                .for_each(|(entity, _)| self.renew(entity.into()));
+            let lost = self
+                .locals
+                .extract_if(|&entity, _| !is_there(entity.into()));
+            self.renewed
+                .extend(lost.map(|(entity, _)| GridId::from(entity)));
         }
     }
 

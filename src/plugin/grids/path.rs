@@ -81,6 +81,8 @@ pub struct PathLink {
     pub reversed: bool,
     /// Whether the game takes the agent across.
     pub manual: bool,
+    /// Where the link's own ends were.
+    pub(super) ends: [Vec2; 2],
     /// The number of `from` among the path's points, and among those before smoothing.
     entry: [usize; 2],
     #[reflect(ignore)]
@@ -108,6 +110,7 @@ impl PathLink {
             cost: link.cost,
             reversed: is_reversed,
             manual: link.is_manual,
+            ends: link.ends.map(|it| it.1),
             entry,
             added,
         }

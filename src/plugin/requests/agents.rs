@@ -148,15 +148,14 @@ impl Agents<'_, '_> {
         asker: &Asker,
         grids: &NavGrids,
     ) -> Result<Question, PathError> {
-        let start = asker
-            .crossing_to
-            .map_or_else(|| self.hierarchy.position(entity), Ok)?;
+        let here = self.hierarchy.position(entity)?;
+        let start = asker.crossing_to.unwrap_or(here);
         let grid = grids.grid(start.grid)?;
         let layout = grid.layout();
         let radius = self.radius(entity, request.radius, layout);
         let (mut reach, mut target) = (request.reach()?, Vec::new());
         let goal = match (request.target, &mut reach) {
-            (PathTarget::Point(goal), _) => (asker.grid_of(goal, request, start.grid), goal).into(),
+            (PathTarget::Point(goal), _) => (asker.grid_of(goal, request, here.grid), goal).into(),
             (PathTarget::Entity(other), None) => self.hierarchy.position(other)?,
             (PathTarget::Entity(other), Some(reach)) => {
                 let (lineage, goal) = self.hierarchy.locate(other)?;

@@ -10,6 +10,7 @@ use super::{Chase, PathRequest, PathTarget};
 use crate::planning::{Cause, Record, Ticket};
 use crate::plugin::grids::{GridId, GridPoint, NavPath, PathError, PathStatus};
 use crate::plugin::triggers::OnRemove;
+use crate::route::Floor;
 
 /// Triggered on an entity with a [`PathRequest`] or a [`Chase`] when the status of its [`NavPath`]
 /// changes. A path that is cut and solved again within one frame does not pass through `Pending`.
@@ -37,8 +38,8 @@ pub struct Asker {
     pub crossing_to: Option<GridPoint>,
     /// Whether it has taken a link since its last question was put.
     pub(super) has_jumped: bool,
-    /// The target point that it has taken a link for, which stays on its grid whichever the agent is on.
-    pinned: Option<GridPoint>,
+    /// The target point that it has taken a link for, which stays on its grid, and the grid that links have brought it to.
+    pinned: Option<(GridPoint, GridId)>,
     announced: PathStatus,
 }
 
@@ -56,24 +57,38 @@ impl Asker {
             self.goes_round,
         ) = (Some(exit), true, None, 0);
         self.ticket.raise(Cause::Strayed);
-        if let Some((order, gist)) = self.answered.as_ref().zip(self.ticket.gist())
-            && let PathTarget::Point(point) = order.request.target
-        {
-            self.pinned = Some(GridPoint::of((gist.floors[1], point)));
+        if let Some((order, gist)) = self.answered.as_ref().zip(self.ticket.gist()) {
+            self.pin(order.request.target, gist.floors[1]);
         }
     }
 
-    pub fn leave_link(&mut self, has_crossed: bool) {
-        if self.crossing_to.take().is_some() && !has_crossed {
-            self.has_jumped = true;
-            self.ticket.raise(Cause::Strayed);
+    /// Keeps a target point on its grid, if its follower is on a link.
+    pub(super) fn pin(&mut self, target: PathTarget, floor: Floor) {
+        if let (PathTarget::Point(point), Some(exit)) = (target, self.crossing_to) {
+            self.pinned = Some((GridPoint::of((floor, point)), exit.grid));
+        }
+    }
+
+    /// Notes that its follower is across, or has stayed on a grid.
+    pub fn leave_link(&mut self, stayed_on: Option<GridId>) {
+        if self.crossing_to.take().is_none() {
+            return;
+        }
+        // On another grid its shape may give it another radius.
+        self.ticket
+            .raise(stayed_on.map_or(Cause::Due, |_| Cause::Strayed));
+        if let Some(grid) = stayed_on {
+            (self.has_jumped, self.pinned) = (true, self.pinned.map(|it| (it.0, grid)));
         }
     }
 
     /// The grid of a target point, for an agent that is on `own`.
     pub(super) fn grid_of(&self, point: Vec2, request: &PathRequest, own: GridId) -> GridId {
-        let pinned = self.pinned.filter(|it| it.point == point);
-        request.grid.or(pinned.map(|it| it.grid)).unwrap_or(own)
+        let bound_for = self.crossing_to.map_or(own, |it| it.grid);
+        let pinned = self
+            .pinned
+            .filter(|it| it.0.point == point && it.1 == bound_for);
+        request.grid.or(pinned.map(|it| it.0.grid)).unwrap_or(own)
     }
 
     pub(super) fn has_answered(&self, order: &Order) -> bool {
@@ -85,7 +100,7 @@ impl Asker {
         self.ticket.leave_queue();
         if !self.has_answered(&order) {
             self.pinned
-                .take_if(|it| order.request.target != PathTarget::Point(it.point));
+                .take_if(|it| order.request.target != PathTarget::Point(it.0.point));
             self.answered = Some(order.into_owned());
         }
     }

@@ -76,9 +76,7 @@ pub fn cut_paths(
     if std::mem::replace(&mut watched.links, bridges.changes) != bridges.changes {
         cuts.extend(paths.iter().filter_map(|(entity, asker, _)| {
             let home = GridId::of(asker.ticket.gist().filter(|it| it.has_links)?.floors[0]);
-            let network = bridges
-                .network(home)
-                .or_else(|| Some(&grids.get(home)?.links));
+            let network = grids.network(home);
             asker
                 .record()?
                 .cut_by_links(network)

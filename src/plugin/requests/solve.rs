@@ -1,24 +1,25 @@
-//! Tells the queue what has happened to each request, and has as many solved as the budget allows.
+//! Has as many of the queued requests solved as the budget allows.
 
 use std::collections::VecDeque;
 
 use bevy::ecs::system::{NonSendMarker, SystemParam};
-use bevy::platform::collections::HashMap;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
 use super::agents::Order;
 use super::cuts::Watched;
 use super::{Agents, Asker, Chase, Orders, PathTarget, PathfindingSettings};
-use crate::planning::{Budget, Labor, Question, Queue, Record, Report, Stamp, WatchKey};
-use crate::plugin::clock::Clock;
+use crate::map::Serial;
+use crate::planning::{Budget, Labor, Question, Queue, Record, WatchKey};
 use crate::plugin::grids::{
-    GridId, GridSet, Host, NavGrids, NavPath, OnGrid, PathError, PathStatus, PathfindingStats,
+    GridId, GridSet, Host, NavGrids, NavPath, PathError, PathStatus, PathfindingStats,
 };
 use crate::plugin::parallel::first_in_parallel;
 use crate::route::{Effort, Realm};
 
 type Askers<'w, 's> = Query<'w, 's, (Orders, &'static mut Asker, &'static mut NavPath)>;
+
+type Epoch = [Option<(Serial, IVec2)>; 2];
 
 /// A search goes on if its goal has moved by less than this share of the distance, and its path serves meanwhile.
 const NUDGE: f32 = 0.25;
@@ -26,7 +27,7 @@ const NUDGE: f32 = 0.25;
 #[derive(Resource, Default)]
 pub struct Solver {
     /// Those that joined in one round go by their entities' indices.
-    queue: Queue<(u32, Entity)>,
+    pub(super) queue: Queue<(u32, Entity)>,
     budget: Budget,
     unfinished: Option<Unfinished>,
 }
@@ -39,69 +40,7 @@ struct Unfinished {
     question: Question,
     labor: Labor,
     /// See [`Desk::epoch`].
-    epoch: (u64, IVec2),
-}
-
-pub fn queue_requests(
-    mut solver: ResMut<Solver>,
-    settings: Res<PathfindingSettings>,
-    clock: Clock,
-    grids: NavGrids,
-    agents: Agents,
-    mut askers: Query<(
-        Entity,
-        Orders,
-        &mut Asker,
-        &NavPath,
-        Has<ChildOf>,
-        Has<OnGrid>,
-    )>,
-) {
-    let queue = &mut solver.queue;
-    queue.begin_round(clock.delta());
-    let grid_of = |end: Entity| agents.hierarchy.position(end).map(|it| it.grid);
-    let mut stamps = HashMap::new();
-    let mut last_target = None::<(Entity, Result<GridId, PathError>)>;
-    for (entity, orders, mut asker, path, is_child, is_on_grid) in &mut askers {
-        let (asker, Some(order)) = (asker.bypass_change_detection(), orders.order()) else {
-            continue;
-        };
-        // Whether an end has vanished, or is on another grid.
-        let has_left = |end: usize, grid: Result<GridId, PathError>| match grid {
-            Ok(grid) => asker
-                .ticket
-                .gist()
-                .is_some_and(|it| it.floors[end] != grid.floor()),
-            Err(error) => path.status != PathStatus::Failed(error),
-        };
-        let mut target_grid = |target: Entity| {
-            // A horde has one target, which need not be looked up for each of them.
-            let known = last_target.filter(|it| it.0 == target);
-            last_target
-                .insert(known.unwrap_or_else(|| (target, grid_of(target))))
-                .1
-        };
-        let own_grid = || match asker.crossing_to {
-            Some(exit) => Ok(exit.grid),
-            None if is_child || is_on_grid => grid_of(entity),
-            None => Ok(GridId::Main),
-        };
-        let report = Report {
-            period: (order.request.repath_interval).unwrap_or(settings.repath_interval),
-            is_chase: order.is_chase,
-            is_watching: asker.ticket.may_have_opened(|floor| {
-                *stamps
-                    .entry(floor)
-                    .or_insert_with(|| grids.realm(GridId::of(floor)).ok().map(|it| Stamp::of(&it)))
-            }),
-            has_path: !matches!(path.status, PathStatus::Pending),
-            has_changed: orders.is_changed() && !asker.has_answered(&order)
-                || order.request.radius.is_none() && agents.is_resized(entity)
-                || matches!(order.request.target, PathTarget::Entity(target) if has_left(1, target_grid(target)))
-                || has_left(0, own_grid()),
-        };
-        queue.offer((entity.index_u32(), entity), &mut asker.ticket, report);
-    }
+    epoch: Epoch,
 }
 
 /// A request that is to be solved, with the key that its new path will be watched by.
@@ -139,7 +78,6 @@ pub fn solve_requests(
         unfinished,
     } = solver.into_inner();
     let mut waiting: VecDeque<Entity> = queue.in_order().map(|(_, entity)| entity).collect();
-    unfinished.take_if(|it| it.epoch != desk.epoch(&it.question));
     // Those that wait for their cells.
     let mut passed_over = Vec::new();
     budget.begin_frame(settings.steps_per_frame, desk.host.slices.steps_taken());
@@ -203,16 +141,13 @@ impl Desk<'_, '_> {
             .is_some_and(|grid| self.host.holds(id, grid))
     }
 
-    /// A question is of use for as long as this stays the same: no grid is replaced, and its own don't scroll.
-    fn epoch(&self, question: &Question) -> (u64, IVec2) {
-        let grids = question
-            .floors
-            .iter()
-            .filter_map(|&it| self.grids.get(GridId::of(it)));
-        (
-            self.host.renewals,
-            grids.map(|it| it.layout().scrolled).sum(),
-        )
+    /// A question is of use for as long as this stays the same: its grids are neither replaced nor scrolled.
+    fn epoch(&self, question: &Question) -> Epoch {
+        question.floors.map(|it| {
+            self.grids
+                .get(GridId::of(it))
+                .map(|grid| (grid.map().serial, grid.layout().scrolled))
+        })
     }
 
     /// Gets all ready that solving a question takes, as far as the budget goes. Returns whether that is done.
@@ -270,22 +205,22 @@ impl Desk<'_, '_> {
     /// Whether a request is as it was, or has had its goal nudged. One that has changed more loses its place, or
     /// changing it in every frame would hold up all the others.
     fn may_go_on(&mut self, old: &Unfinished) -> bool {
+        let is_current = old.epoch == self.epoch(&old.question);
         let Ok((orders, mut asker, _)) = self.askers.get_mut(old.entity) else {
             return false;
         };
-        if asker.has_jumped {
-            return false;
-        }
         let (start, goal) = (old.question.start.exact, old.question.goal.exact);
-        let is_alike = orders.order().is_some_and(|mut now| {
-            if let (PathTarget::Point(point), PathTarget::Point(_)) =
-                (now.request.target, old.order.request.target)
-                && point.distance(goal) < NUDGE * start.distance(goal)
-            {
-                now.request.to_mut().target = old.order.request.target;
-            }
-            now == old.order
-        });
+        let is_alike = is_current
+            && !asker.has_jumped
+            && orders.order().is_some_and(|mut now| {
+                if let (PathTarget::Point(point), PathTarget::Point(_)) =
+                    (now.request.target, old.order.request.target)
+                    && point.distance(goal) < NUDGE * start.distance(goal)
+                {
+                    now.request.to_mut().target = old.order.request.target;
+                }
+                now == old.order
+            });
         if !is_alike {
             asker.ticket.lose_place();
         }
@@ -399,7 +334,8 @@ impl Desk<'_, '_> {
         let (orders, mut asker, mut path) = self.askers.get_mut(entity).ok()?;
         let order = orders.order()?;
         asker.has_jumped = false;
-        match self.agents.question(entity, &order, &asker, &self.grids) {
+        let question = self.agents.question(entity, &order, &asker, &self.grids);
+        match question.inspect(|it| asker.pin(order.request.target, it.floors[1])) {
             Ok(question)
                 if asker
                     .ticket

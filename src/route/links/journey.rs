@@ -37,15 +37,16 @@ impl Router<'_> {
     /// Finds a path, and keeps to an earlier one unless the new is clearly better.
     pub fn find(&self, start: Spot, goal: &Goal, before: Option<&Before>) -> Result<Path, NoWay> {
         let planner = self.planner();
-        let Some(chart) = self
-            .chart()
-            .filter(|_| goal.floor != planner.floor || !planner.goes_outside(start, goal))
-        else {
+        let Some(chart) = self.chart() else {
             let before =
                 before.filter(|it| it.path.hops.is_empty() && it.path.floor == planner.floor);
             return self.walk(self.home, start, goal, before.zip(Some(0)), true);
         };
-        let from = planner.footing(start.at)?;
+        let (gateway, inside) = self.gateways(start, goal);
+        let (from, aim) = (
+            gateway.map_or_else(|| planner.footing_anywhere(start.at), Ok)?,
+            inside.as_ref().unwrap_or(goal),
+        );
         let mut kept = before.and_then(|before| self.retrace(chart, start, goal, before));
         if let Some((_, path, _)) = kept.take_if(|it| it.2) {
             return Ok(path);
@@ -59,10 +60,10 @@ impl Router<'_> {
                 .map_or(f32::INFINITY, |it| it.cost)
         };
         let way = self
-            .way(chart, from, std::slice::from_ref(goal), Some(&rival))
+            .way(chart, from, std::slice::from_ref(aim), Some(&rival))
             .map(|it| it.1);
         let way = way
-            .or_else(|| self.approach(chart, from, goal))
+            .or_else(|| self.approach(chart, from, aim))
             .unwrap_or_default();
         if let Some((_, path, _)) = kept.take_if(|it| it.0 == way.lanes) {
             return Ok(path);
@@ -72,7 +73,9 @@ impl Router<'_> {
             .transpose()?;
         let is_beaten = |it: &Path| {
             goal.floor == planner.floor
-                && self.may_be_beaten(it, &way, from, goal)
+                && (gateway.is_some()
+                    || inside.is_some()
+                    || self.may_be_beaten(it, &way, from, goal))
                 && (it.shortfall.is_some() || rival() <= it.cost)
         };
         let fresh = match linked.filter(|it| !is_beaten(it)) {
@@ -88,6 +91,32 @@ impl Router<'_> {
                     || cells(old) <= tolerable(cells(&fresh)))
         };
         Ok(kept.map(|it| it.1).filter(is_kept).unwrap_or(fresh))
+    }
+
+    /// What stands for a start and for a goal while links are chosen, if they are outside the bounds of maps that have no edge.
+    fn gateways(&self, start: Spot, goal: &Goal) -> (Option<DVec2>, Option<Goal>) {
+        let inside = self
+            .number_of(goal.floor)
+            .map(|it| &self.planners[it])
+            .and_then(|planner| {
+                Some(Goal {
+                    floor: goal.floor,
+                    spot: planner.caster.layout.spot(planner.gateway(goal.spot.at)?),
+                    zone: None,
+                })
+            });
+        (self.planner().gateway(start.at), inside)
+    }
+
+    /// Whether a path has an end outside the bounds of a map that has no edge.
+    pub(super) fn goes_outside(&self, start: Spot, goal: &Goal) -> bool {
+        match self.number_of(goal.floor) {
+            Some(number) if number == self.home => self.planner().goes_outside(start, goal),
+            far => {
+                self.planner().is_outside(start.at)
+                    || far.is_some_and(|it| self.planners[it].is_outside(goal.spot.at))
+            }
+        }
     }
 
     /// Whether a path with links could be dearer than one without, once that is smoothed.
@@ -232,7 +261,7 @@ impl Router<'_> {
     ) -> Result<Path, NoWay> {
         let planner = &self.planners[floor];
         if goal.floor != planner.floor {
-            let from = planner.footing(start.at)?;
+            let from = planner.footing_anywhere(start.at)?;
             return Ok(planner.publish(
                 &planner.route(vec![from, from], None, Some(PartialReason::SealedOff)),
                 start,
@@ -269,8 +298,8 @@ impl Router<'_> {
     ) -> Result<(Path, bool), NoWay> {
         let planner = self.planner();
         let is_near = target.floor == planner.floor;
-        if is_near && planner.goes_outside(start, target) {
-            return Ok((planner.find(start, target, None)?, false));
+        if self.goes_outside(start, target) {
+            return Ok((self.find(start, target, None)?, false));
         }
         let chart = self
             .chart()

@@ -72,8 +72,8 @@ impl Router<'_> {
     /// Whether a path would be complete. It takes no search.
     pub fn is_connected(&self, start: Spot, goal: &Goal) -> bool {
         let planner = self.planner();
-        match goal.floor == planner.floor && planner.goes_outside(start, goal) {
-            true => planner
+        match self.goes_outside(start, goal) {
+            true => self
                 .find(start, goal, None)
                 .is_ok_and(|path| path.shortfall.is_none()),
             false => planner

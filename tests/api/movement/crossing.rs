@@ -260,3 +260,74 @@ fn a_door_lets_a_crowd_through_one_at_a_time() {
     let agents = field.units(ranks(12, 4, vec2(-100., 0.), 20.), |_| to(vec2(200., 0.)));
     play_out(&mut field, &agents, 13., 340.);
 }
+
+#[test]
+fn a_crossing_is_finished_while_time_stands_still_and_ends_with_its_follower() {
+    let mut stage = Stage::new(60.);
+    walled(&mut stage, vault().manual());
+    let (exited, [first, second]) = (
+        watch::<LinkExited>(&mut stage.app),
+        [(); 2].map(|()| stage.walker(Body::Plain, START, GOAL)),
+    );
+    until_on_link(&mut stage, first);
+    stage
+        .app
+        .world_mut()
+        .resource_mut::<Time<Virtual>>()
+        .pause();
+    stage.step(first);
+    stage.edit::<Crossing>(first).finish();
+    stage.app.edit(second).despawn();
+    assert_eq!(stage.step(first), vec2(50., 0.));
+    assert_eq!(
+        Vec::from_iter(exited().iter().map(|it| (it.entity, it.has_crossed))),
+        [(second, false), (first, true)]
+    );
+}
+
+#[test]
+fn one_that_is_held_up_on_a_link_says_so() {
+    let mut field = Field::new();
+    walled(&mut field, vault());
+    let agents = field.units(vec![vec2(-60., 0.), vec2(-90., 0.)], |_| to(GOAL));
+    field.play(0.8);
+    field.edit::<PathFollower>(agents[0]).paused = true;
+    field.play(2.5);
+    assert_eq!(field.log().stuck, [agents[1]]);
+    field.edit::<PathFollower>(agents[0]).paused = false;
+    field.until(3., |it| it.have_arrived(&agents));
+}
+
+#[test]
+fn two_one_way_links_on_the_same_pads_keep_nobody_waiting() {
+    let mut field = Field::new();
+    walled(&mut field, vault().with_cost(0.));
+    field
+        .app
+        .spawn(NavLink::one_way(vec2(50., 0.), vec2(-50., 0.)).with_cost(0.));
+    let agents = field.units(
+        [-200., 200.]
+            .map(|x| ranks(6, 3, vec2(x, 0.), 20.))
+            .concat(),
+        |start| to(vec2(-300. * start.x.signum(), 0.)),
+    );
+    play_out(&mut field, &agents, 7., 600.);
+}
+
+#[test]
+fn the_follower_of_a_field_stops_at_a_link_that_no_longer_leads_there() {
+    for changed in [
+        NavLink::one_way(vec2(50., 0.), vec2(-50., 0.)),
+        NavLink::one_way(vec2(-50., 0.), vec2(-50., 90.)),
+    ] {
+        let mut stage = Stage::new(60.);
+        let link = walled(&mut stage, vault());
+        stage.app.update();
+        let field = FollowField(Arc::new(stage.app.grid().flow_field(&[GOAL], 10.).unwrap()));
+        let agent = stage.agent(Body::Plain, START, 10., PathFollower::new(100.), field);
+        stage.insert(link, changed);
+        stage.run(agent, 4.);
+        stage.assert_at(agent, vec2(-50., 0.));
+        assert_eq!(stage.status(agent), FollowerStatus::Stuck);
+    }
+}

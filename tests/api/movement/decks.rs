@@ -271,3 +271,41 @@ fn a_horde_that_is_left_outside_keeps_apart_and_catches_up() {
         assert!(gaps.into_iter().all(|(a, b)| a.distance(*b) > 1.4 * RADIUS));
     }
 }
+
+#[test]
+fn one_who_boards_again_is_not_moved_by_the_voyage_that_it_missed() {
+    let mut stage = Stage::new(60.);
+    let ship = stage.app.spawn(LocalGrid::new(DECK, 4.));
+    let agent = stage
+        .app
+        .spawn((Transform::default(), PathFollower::new(100.), OnGrid(ship)));
+    stage.step(agent);
+    stage.app.edit(agent).remove::<OnGrid>();
+    stage.app.transform_mut(ship).translation.x = 80.;
+    stage.step(agent);
+    stage.insert(agent, OnGrid(ship));
+    assert_eq!(stage.run(agent, 0.1)[5], Vec2::ZERO);
+}
+
+#[test]
+fn a_bare_point_is_on_the_grid_that_the_agent_was_on_when_it_was_sent() {
+    let mut stage = Stage::new(60.);
+    let [upstairs, cellar] = [(); 2].map(|()| stage.app.spawn(LocalGrid::new(DECK, 4.)));
+    stage
+        .app
+        .spawn(NavLink::two_way(Vec2::ZERO, (upstairs, Vec2::ZERO)).with_cost(100.));
+    let agent = stage.agent(
+        Body::Plain,
+        Vec2::ZERO,
+        5.,
+        PathFollower::new(100.),
+        PathRequest::to(vec2(0., 50.)).on_grid(upstairs),
+    );
+    stage.run(agent, 0.5);
+    stage.insert(agent, PathRequest::to(vec2(50., 0.)));
+    stage.finish(agent, 3.);
+    assert_eq!(place(&mut stage, agent), vec2(50., 0.).into());
+    stage.insert(agent, (xy(0., 0.), OnGrid(cellar)));
+    stage.run(agent, 1.);
+    assert_eq!(place(&mut stage, agent), (cellar, vec2(50., 0.)).into());
+}
