@@ -65,6 +65,11 @@ impl Traverse {
         traverse
     }
 
+    /// Goes on with the wait that was begun for a link as that was before.
+    pub fn take_over(&mut self, earlier: &Self) {
+        (self.queued, self.waited) = (earlier.queued, earlier.waited);
+    }
+
     /// Gives up its place at the far end.
     pub fn look_again(&mut self) {
         self.landing = (self.radius == 0.).then_some(Vec2::ZERO);
@@ -141,6 +146,16 @@ impl Traverse {
             self.share = (self.share + stride / self.cost).min(limit);
         }
         moves
+    }
+
+    /// Ends it at once, on the best place that there is.
+    pub fn finish(&mut self, shore: &Shore) {
+        (self.share, self.landing) = (
+            1.,
+            shore
+                .find_landing(self.radius, 0., true)
+                .or(Some(Vec2::ZERO)),
+        );
     }
 
     /// How far it has swerved from the straight line, towards its place.

@@ -209,13 +209,13 @@ impl Walker {
         self.stand(position);
     }
 
-    /// Whether it is near enough to the entry of a link to take that.
+    /// Whether it is near enough to the entry of a link to take that, or will be after this step.
     pub fn is_at_entry(&self, entry: Vec2, gait: &Gait, world: &dyn Surroundings) -> bool {
         let position = self.position;
         let (gap, tolerance) = (position.distance(entry), gait.tolerance(world));
         let is_held_up = self.stall.seconds > 0. || self.stall.drag > 0.2;
         let is_near = gap <= tolerance + AT_ENTRY * gait.clearance.radius + gait.berth();
-        gap <= tolerance
+        gap.min(self.target.distance(entry)) <= tolerance
             || is_held_up && is_near && world.is_clear(position, entry, &gait.clearance.slim())
     }
 
@@ -236,6 +236,11 @@ impl Walker {
                 self.target
             };
         }
+    }
+
+    /// Notes that those before it are moving, so that it is not stuck.
+    pub fn take_heart(&mut self) {
+        self.stall.seconds = self.stall.seconds.min(f32::EPSILON);
     }
 
     /// Tries again to go on, if it waits.

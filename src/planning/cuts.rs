@@ -8,7 +8,7 @@ use super::watch::WatchKey;
 use super::{Record, Watchlist};
 use crate::geometry::tolerance::HAIR;
 use crate::geometry::{Aabb, Layout, Ray, length};
-use crate::route::{Floor, Leg, LegKind, Link, Network, Path, Planner, Realm, crosses_wall};
+use crate::route::{Floor, Leg, LegKind, Network, Passage, Path, Planner, Realm, crosses_wall};
 use crate::search::Atlas;
 
 /// The most jobs that a frame's changes are split into.
@@ -114,15 +114,32 @@ impl Record {
         self.remnant.as_ref().or(self.answer.as_ref().ok())
     }
 
-    /// The segment of the first link on the path that is no longer as it was, and the part of the path before that.
-    pub fn cut_by_links(&self, network: Option<&Network>) -> Option<(u32, Path)> {
+    /// Whether a link on the path is no longer just as it was.
+    pub fn has_changed_links(&self, network: Option<&Network>) -> bool {
+        let mut links = self
+            .clear_part()
+            .into_iter()
+            .flat_map(|it| &it.hops)
+            .map(|it| &it.passage.link);
+        links.any(|link| network.and_then(|it| it.get(link.key)) != Some(link))
+    }
+
+    /// The segment of the first link on the path that can't be taken as it was, and the part of the path before that. One that
+    /// has only changed its cost, or has moved by `leeway`, can.
+    pub fn cut_by_links(&self, network: Option<&Network>, leeway: f32) -> Option<(u32, Path)> {
         let path = self.clear_part()?;
-        let is_changed = |link: &Link| network.and_then(|it| it.get(link.key)) != Some(link);
-        let index = path
-            .hops
-            .iter()
-            .find(|hop| is_changed(&hop.passage.link))?
-            .entry[0];
+        let serves = |Passage {
+                          link: old,
+                          is_reversed,
+                          ..
+                      }: &Passage| {
+            let new = network.and_then(|it| it.get(old.key));
+            new.is_some_and(|new| {
+                new.leads(old.ends, *is_reversed, leeway)
+                    && (new.ground, new.widest) == (old.ground, old.widest)
+            })
+        };
+        let index = path.hops.iter().find(|hop| !serves(&hop.passage))?.entry[0];
         Some((index as u32, up_to(path, index, None)))
     }
 

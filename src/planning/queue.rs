@@ -27,7 +27,7 @@ pub enum Cause {
     Watching,
     /// Its timer has ticked, or something that it depends on may have changed.
     Due,
-    /// Its agent can't go on along its path.
+    /// Its agent can't go on along its path, or a link on that has changed.
     Strayed,
     /// Its path is cut, or it has none.
     Needed,

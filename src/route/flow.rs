@@ -79,6 +79,23 @@ impl Flow {
         Some((self.after(last)?, self.door(last)))
     }
 
+    /// The source that is nearest as the crow flies, or with none on this map the nearest door.
+    pub fn nearest_end(&self, point: DVec2) -> Option<DVec2> {
+        let doors = self
+            .doors
+            .iter()
+            .filter(|_| self.sources.is_empty())
+            .map(|it| it.at);
+        self.sources
+            .iter()
+            .map(|it| it.1)
+            .chain(doors)
+            .min_by(|a, b| {
+                a.distance_squared(point)
+                    .total_cmp(&b.distance_squared(point))
+            })
+    }
+
     fn way(&self, cell: IVec2) -> impl Iterator<Item = IVec2> {
         std::iter::successors(Some(cell), |&cell| self.field.next(cell))
     }

@@ -52,6 +52,18 @@ pub struct Link {
     pub is_manual: bool,
 }
 
+impl Link {
+    /// Whether it still leads one way between ends that are within `leeway` of some.
+    pub fn leads(&self, ends: [(Floor, Vec2); 2], is_reversed: bool, leeway: f32) -> bool {
+        (self.is_two_way || !is_reversed)
+            && self
+                .ends
+                .iter()
+                .zip(ends)
+                .all(|(own, end)| own.0 == end.0 && own.1.distance(end.1) <= leeway)
+    }
+}
+
 /// A link as one agent takes it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Passage {

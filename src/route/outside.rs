@@ -14,6 +14,8 @@ use crate::geometry::{Aabb, Convex, Ray, Spot};
 const MOST_CASTS: u32 = 400;
 /// The most obstacles that a start is stepped out of.
 const MOST_SHOVES: usize = 8;
+/// How far ahead, in cells, an agent with no path looks.
+const FORESIGHT: f64 = 24.;
 /// The gap, in cells, that is left round a box.
 const BERTH: f64 = 0.25;
 
@@ -97,6 +99,15 @@ impl Planner<'_> {
             shortfall,
         };
         Ok(self.publish(&route, start, goal.spot))
+    }
+
+    /// The point to head straight for, on the way to another that no cells lead to.
+    pub fn stray_towards(&self, from: DVec2, to: DVec2) -> Option<DVec2> {
+        let footing = self.footing_anywhere(from).ok()?;
+        let (way, _) = self.stray(footing, footing.move_towards(to, FORESIGHT));
+        way.into_iter()
+            .find(|it| it.distance(from) > BERTH / 2.)
+            .or(Some(to).filter(|it| it.distance(from) <= BERTH / 2.))
     }
 
     /// A point, moved clear of the obstacles that it is in or against.

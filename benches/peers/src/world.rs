@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, anyhow, bail};
 use bevy::prelude::*;
 use bevy_navgrid::prelude::*;
 
@@ -52,7 +52,7 @@ impl GameWorld {
                         let far = files
                             .keys()
                             .position(|it| it == name)
-                            .with_context(|| format!("no map is called {name}"))?;
+                            .ok_or_else(|| anyhow!("no map is called {name}"))?;
                         let ends = points(&[x, y, far_x, far_y])?;
                         world.warps.push([(number, ends[0]), (far, ends[1])]);
                     }

@@ -15,6 +15,8 @@ pub struct Berth {
     seen: Option<(GridId, Affine3A)>,
     /// Where it was last put, in that space and in the grid's. Going by this keeps rounding from adding up.
     put: Option<(Vec3, Vec3)>,
+    /// Where the last fixed step of physics left it.
+    stepped_to: Option<Vec3>,
 }
 
 pub fn receive(
@@ -36,12 +38,19 @@ pub fn discharge(removed: OnRemove<(OnGrid, PathFollower)>, mut commands: Comman
 type Riders<'w, 's> =
     Query<'w, 's, (Entity, &'static mut Berth, &'static PathFollower), With<OnGrid>>;
 
-pub fn carry_riders(
+/// Between fixed steps it leaves alone those that are being eased from one to the next, which any write would stop.
+pub fn carry_riders<const IN_STEP: bool>(
     mut riders: Riders,
     grids: NavGrids,
     mut places: ParamSet<(Hierarchy, Query<&mut Transform>)>,
 ) {
     for (entity, mut berth, follower) in &mut riders {
+        let at = places.p1().get(entity).ok().map(|it| it.translation);
+        if IN_STEP {
+            berth.stepped_to = at;
+        } else if berth.stepped_to.is_some() && berth.stepped_to != at {
+            continue;
+        }
         let now = lie_of_grid(entity, &places.p0(), &grids);
         if let Some(((grid, new), (last, old))) = now.zip(std::mem::replace(&mut berth.seen, now))
             && grid == last
@@ -60,6 +69,7 @@ pub fn carry_riders(
             );
             if point.is_finite() && turn.is_finite() {
                 (transform.translation, berth.put) = (point, Some((point, local)));
+                berth.stepped_to = berth.stepped_to.and(Some(point));
                 if follower.facing.is_some() {
                     transform.rotation = (turn * transform.rotation).normalize();
                 }

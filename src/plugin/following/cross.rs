@@ -116,9 +116,10 @@ pub fn cross_links(
             let gap =
                 (!transit.has_entered()).then(|| walker.position.distance(transit.link.from.point));
             line.push((file, traverse.rank(gap), entity));
-            if let Some(&avoidance) = avoidance
-                .filter(|_| transit.stage != Stage::Nearing && traverse.has_to_look(step.stride()))
-            {
+            if let Some(&avoidance) = avoidance.filter(|_| {
+                transit.stage == Stage::Finishing
+                    || transit.stage != Stage::Nearing && traverse.has_to_look(step.stride())
+            }) {
                 let sight = Traverse::sight(traverse.radius);
                 exits.list.push(Exit {
                     file,
@@ -154,7 +155,7 @@ pub fn cross_links(
     }
 
     for file in line.chunk_by(|a, b| a.0 == b.0) {
-        let (mut ahead, mut queuers) = (None, Queuers::default());
+        let (mut ahead, mut queuers, mut is_flowing) = (None, Queuers::default(), false);
         let exit = exits.list.iter().position(|it| it.file == file[0].0);
         for &(.., entity) in file {
             if let Ok(TravellerItem {
@@ -170,7 +171,12 @@ pub fn cross_links(
                 {
                     exits.tell(grid, claim, avoidance, None);
                 }
+                is_flowing |=
+                    state.memory.is_crossing() && state.walker.target != state.walker.position;
                 line_up(state, &mut queuers);
+                if is_flowing {
+                    state.walker.take_heart();
+                }
             }
         }
     }
@@ -277,27 +283,29 @@ fn take_step(
         return None;
     };
     let (share, traverse) = (transit.traverse.share, &mut transit.traverse);
+    let shore = Shore {
+        exit: exit.point,
+        others,
+        clearance: &step.gait.clearance,
+        world: far.map(),
+    };
     match transit.stage {
         Stage::Queuing | Stage::Going => {
-            let shore = Shore {
-                exit: exit.point,
-                others,
-                clearance: &step.gait.clearance,
-                world: far.map(),
-            };
             if traverse.advance((step.stride(), step.seconds), *ahead, &shore)
                 && transit.stage == Stage::Queuing
             {
-                transit.start = position;
+                // One step is all that it takes, even as it enters.
+                let is_there = walker.target.distance(position) < step.stride() / 8.;
+                transit.start = walker.target;
                 transit.stage = if transit.link.manual {
                     Stage::Handed
                 } else {
                     Stage::Going
                 };
-                traverse.share *= f32::from(!transit.link.manual);
+                traverse.share *= f32::from(is_there && !transit.link.manual);
             }
         }
-        Stage::Finishing => traverse.share = 1.,
+        Stage::Finishing => traverse.finish(&shore),
         Stage::Nearing | Stage::Handed | Stage::Landed | Stage::Cancelled => {}
     }
     if traverse.share >= 1. && transit.stage != Stage::Cancelled {
@@ -316,6 +324,7 @@ fn take_step(
     ];
     let target = match transit.stage {
         Stage::Nearing | Stage::Queuing => return None,
+        Stage::Handed if !transit.is_announced => transit.start,
         Stage::Handed | Stage::Cancelled => position,
         Stage::Finishing | Stage::Landed => (end + swerve).xy(),
         Stage::Going => transit.start.lerp(end.xy(), traverse.share) + swerve.xy(),
@@ -327,7 +336,10 @@ fn take_step(
         (step.stride(), step.seconds * f32::from(is_held)),
         &step.gait,
     );
-    (step.drive, transit.rise) = (Drive::Transform, end.z * traverse.share);
+    (step.drive, transit.rise) = (
+        Drive::Transform,
+        end.z * traverse.share * f32::from(transit.stage != Stage::Cancelled),
+    );
     let velocity = ((target - position) / step.seconds).clamp_length_max(step.gait.speed);
     let has_landed = transit.stage == Stage::Landed;
     transit

@@ -246,8 +246,32 @@ impl MoverItem<'_, '_> {
             self.follower.speed.max(0.)
         });
         let height = *transit.height.get_or_insert(self.transform.translation.y) + transit.rise;
-        if step.plane.is_xz && matches!(transit.stage, Stage::Going | Stage::Landed) {
+        if step.plane.is_xz && transit.stage != Stage::Handed {
             self.transform.translation.y = height;
+        }
+    }
+}
+
+/// Undoes what physics has done to the bodies that are on their way through a wall.
+pub fn hold_on_links(mut followers: Query<(&FollowerState, &mut Transform)>) {
+    for (
+        FollowerState {
+            memory,
+            step,
+            walker,
+            ..
+        },
+        mut transform,
+    ) in &mut followers
+    {
+        if step.gait.is_solid
+            && step.seconds > 0.
+            && memory
+                .transit
+                .as_ref()
+                .is_some_and(|it| it.stage == Stage::Going)
+        {
+            step.plane.place(&mut transform, walker.target);
         }
     }
 }

@@ -53,7 +53,7 @@ pub fn report_crossings(
             .iter_mut()
             .for_each(|it| it.leave_link((!has_crossed).then_some(step.plane.grid)));
         trail.into_iter().for_each(|mut it| *it = default());
-        if has_crossed && link.to.grid != step.plane.grid {
+        if has_crossed && link.to.grid != link.from.grid {
             change_grid(entity, link.to.grid, &hierarchy, &mut commands);
         }
         commands.entity(entity).try_remove::<Crossing>();

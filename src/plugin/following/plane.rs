@@ -26,7 +26,15 @@ impl Plane {
     /// An entity that is under a loop of parents, or on a grid that is gone, has none.
     pub fn of(entity: Entity, at: Vec3, hierarchy: &Hierarchy, grids: &NavGrids) -> Option<Self> {
         let (lineage, GridPoint { grid, .. }) = hierarchy.locate(entity).ok()?;
-        let (parent, frame) = (lineage.space(1).unwrap_or_default(), grids.frame(grid)?);
+        Some(Self::new(
+            (grid, grids.frame(grid)?),
+            lineage.space(1).unwrap_or_default(),
+            at,
+        ))
+    }
+
+    /// `frame` leads from the grid to the world, and `parent` from the space of a transform to the grid.
+    pub fn new((grid, frame): (GridId, Affine3A), parent: Affine3A, at: Vec3) -> Self {
         let area = |axis: Vec3A| parent.x_axis.xy().perp_dot(axis.xy()).abs();
         let is_xz = grid != GridId::Main && area(parent.z_axis) > area(parent.y_axis);
         let (second, height) = if is_xz {
@@ -40,7 +48,7 @@ impl Plane {
         } = frame;
         let is_ground = axes.z_axis.y.abs() > axes.z_axis.z.abs();
         let [x, y, origin] = [axes.x_axis, axes.y_axis, translation].map(|it| flat(it, is_ground));
-        Some(Self {
+        Self {
             grid,
             parent: Affine2::from_cols(
                 parent.x_axis.xy(),
@@ -49,7 +57,7 @@ impl Plane {
             ),
             is_xz,
             world: Affine2::from_cols(x, y, origin),
-        })
+        }
     }
 
     /// Where on the grid a transform is.

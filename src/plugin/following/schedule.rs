@@ -9,7 +9,7 @@ use super::{
 };
 use crate::plugin::grids::{LocalGrid, NavGrid, PlaceGrids, catch_up_if_behind, place_grids};
 use crate::plugin::group::PathfindingSystems::{Follow, Obstacles, Solve};
-use crate::plugin::physics::{before_step, join_step};
+use crate::plugin::physics::{after_step, before_step, join_step};
 use crate::plugin::seldom::at_once;
 
 /// The part of [`PathfindingPlugin`](crate::PathfindingPlugin) that moves each [`PathFollower`], with
@@ -34,7 +34,7 @@ impl Plugin for PathFollowerPlugin {
             .add_observer(berth::discharge)
             .add_systems(
                 PostUpdate,
-                berth::carry_riders
+                berth::carry_riders::<false>
                     .run_if(any_with_component::<berth::Berth>)
                     .after(PlaceGrids)
                     .before(TransformSystems::Propagate)
@@ -51,6 +51,9 @@ impl Plugin for PathFollowerPlugin {
             );
     }
 }
+
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct AfterStep;
 
 /// Tells whether a run condition of the game's keeps physics from stepping.
 #[derive(Resource, Default)]
@@ -85,17 +88,43 @@ fn add_systems(schedules: &mut Schedules, otherwise: InternedScheduleLabel) -> b
         false => set.after(Solve),
     };
     // A grid may have moved since the last `PostUpdate`, and its riders must have before anyone asks where they are.
-    let carry = || {
-        (place_grids, berth::carry_riders)
+    let is_fixed = stepping.is_some_and(|it| it != PostUpdate.intern());
+    let riders = |in_step: bool| {
+        if in_step {
+            berth::carry_riders::<true>.into_configs()
+        } else {
+            berth::carry_riders::<false>.into_configs()
+        }
+    };
+    let carry = |in_step: bool| {
+        (place_grids, riders(in_step))
             .chain()
             .run_if(any_with_component::<LocalGrid>)
     };
     if otherwise != PostUpdate.intern() {
-        schedules.add_systems(otherwise, carry().before(Solve));
+        schedules.add_systems(otherwise, carry(false).before(Solve));
+    }
+    if stepping.is_some() {
+        let set = after_step(AfterStep)
+            .after(Follow)
+            .before(PlaceGrids)
+            .before(TransformSystems::Propagate);
+        schedules.configure_sets(label, set).add_systems(
+            label,
+            drive::hold_on_links
+                .run_if(cross::has_traffic)
+                .in_set(AfterStep),
+        );
+    }
+    if is_fixed {
+        schedules.add_systems(
+            label,
+            carry(true).after(drive::hold_on_links).in_set(AfterStep),
+        );
     }
     let systems = (
         catch_up_if_behind,
-        carry(),
+        carry(is_fixed),
         march::keep_pace,
         steer::steer,
         cross::cross_links.run_if(cross::has_traffic),
@@ -103,7 +132,7 @@ fn add_systems(schedules: &mut Schedules, otherwise: InternedScheduleLabel) -> b
         drive::add_outside_velocities,
         drive::drive,
         // The second notes where those are who have just come aboard.
-        (at_once(landing::report_crossings), berth::carry_riders)
+        (at_once(landing::report_crossings), riders(is_fixed))
             .chain()
             .run_if(cross::has_traffic),
     );

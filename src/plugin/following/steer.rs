@@ -63,7 +63,7 @@ pub fn steer(
         let Ok(agent) = parts.get(entity) else {
             return;
         };
-        let plane = agent.plane(&agents, &grids);
+        let plane = agent.plane(&state.memory, &agents, &grids);
         let Some((grid, date)) = grids.dated(plane.grid) else {
             return;
         };
@@ -186,8 +186,8 @@ impl AgentItem<'_, '_> {
         }
     }
 
-    /// Under a loop of parents, or on a grid that is gone, an entity is nowhere.
-    fn plane(&self, agents: &Agents, grids: &NavGrids) -> Plane {
+    /// Under a loop of parents, or on a grid that is gone, an entity is nowhere, unless it is on a link to another.
+    fn plane(&self, memory: &Memory, agents: &Agents, grids: &NavGrids) -> Plane {
         if self.parent.is_none() && !self.is_on_grid {
             return Plane::default();
         }
@@ -197,6 +197,18 @@ impl AgentItem<'_, '_> {
             &agents.hierarchy,
             grids,
         )
+        .or_else(|| {
+            let far = memory
+                .transit
+                .as_ref()
+                .filter(|it| it.has_entered() && self.parent.is_none())?
+                .link
+                .to
+                .grid;
+            grids
+                .frame(far)
+                .map(|frame| Plane::new((far, frame), frame.inverse(), self.transform.translation))
+        })
         .unwrap_or(Plane {
             parent: Affine2::NAN,
             ..default()
@@ -327,7 +339,8 @@ impl AgentItem<'_, '_> {
             return None;
         };
 
-        if is_new && order.is_none() {
+        // A new field may well lead to the same goal.
+        if is_new && order.is_none() && (guide != Guide::Field || !walker.has_arrived()) {
             walker.restart();
         }
         if let Some((order, asker)) = order.zip(asker) {

@@ -259,16 +259,13 @@ impl NavGrids<'_, '_> {
         let (Some(key), Some(grid)) = (taken.key(), self.get(taken.from.grid)) else {
             return true;
         };
-        self.network(taken.from.grid)
-            .and_then(|it| it.get(key))
-            .is_some_and(|link| {
-                let is_there =
-                    |end: usize| link.ends[end].1.distance(taken.ends[end]) <= grid.cell_size();
-                (link.is_two_way || !taken.reversed)
-                    && link.ends[usize::from(!taken.reversed)].0 == taken.to.grid.floor()
-                    && is_there(0)
-                    && is_there(1)
-            })
+        let mut floors = [taken.from, taken.to].map(|it| it.grid.floor());
+        floors.rotate_left(taken.reversed.into());
+        let (link, ends) = (
+            self.network(taken.from.grid).and_then(|it| it.get(key)),
+            [0, 1].map(|end| (floors[end], taken.ends[end])),
+        );
+        link.is_some_and(|it| it.leads(ends, taken.reversed, grid.cell_size()))
     }
 }
 

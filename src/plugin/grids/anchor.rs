@@ -13,11 +13,18 @@ use crate::plugin::hierarchy::Hierarchy;
 /// The grid keeps its tiles, tables and paths where old and new bounds overlap, and triggers [`GridScrolled`]. From its
 /// first anchor on it has no edge: agents walk in and out of the bounds, and outside them go round obstacles
 /// without the help of cells.
+///
+/// An anchor that goes on to another grid, such as an interior, leaves that in place for as long as it is within the bounds.
+/// Insert it again there to have that scroll at once.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[type_path = "bevy_navgrid"]
 #[reflect(Component, Default)]
-#[require(Transform)]
+#[require(Transform, Mooring)]
 pub struct GridAnchor;
+
+/// The grid that an anchor was put on.
+#[derive(Component, Default)]
+pub struct Mooring(GridId);
 
 /// Triggered when a [`GridAnchor`] has moved a grid's bounds, before any path is solved on the new ground.
 /// This is the time to give that its tiles.
@@ -40,18 +47,31 @@ impl GridScrolled {
 }
 
 pub fn scroll_grids(
-    anchors: Query<Entity, With<GridAnchor>>,
+    mut anchors: Query<(Entity, Ref<GridAnchor>, &mut Mooring)>,
     hierarchy: Hierarchy,
     mut grids: GridsMut,
     mut stats: ResMut<PathfindingStats>,
     mut commands: Commands,
 ) {
     let mut spans: HashMap<GridId, Rect> = HashMap::new();
-    for at in anchors
-        .iter()
-        .filter_map(|it| hierarchy.position(it).ok())
-        .filter(|it| it.point.is_finite())
-    {
+    for (entity, anchor, mut mooring) in &mut anchors {
+        let Some(at) = hierarchy
+            .position(entity)
+            .ok()
+            .filter(|it| it.point.is_finite())
+        else {
+            continue;
+        };
+        if anchor.is_changed() {
+            mooring.0 = at.grid;
+        }
+        if mooring.0 != at.grid
+            && grids
+                .get(at.grid)
+                .is_some_and(|it| !it.layout().is_endless && it.bounds().contains(at.point))
+        {
+            continue;
+        }
         let span = spans.entry(at.grid).or_insert(Rect::EMPTY);
         *span = span.union_point(at.point);
     }

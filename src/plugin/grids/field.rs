@@ -145,6 +145,18 @@ impl DistanceField {
             Planner::new(&grid.atlas, &self.profile, self.is_smooth),
             layout.locate(position)?.at,
         );
-        Some(layout.to_world(planner.downstream(&self.flow, at, drift)?))
+        // Once a grid with no edge has scrolled, only the overlap of its bounds and the field's has cells to go by.
+        let (own, shift) = (at + drift.as_dvec2(), drift.as_dvec2());
+        let has_cells = !layout.is_endless || layout.contains(at) && self.layout.contains(own);
+        let next = has_cells
+            .then(|| planner.downstream(&self.flow, at, drift))
+            .flatten()
+            .filter(|&it| it != at || drift == IVec2::ZERO);
+        let is_adrift =
+            || !has_cells || drift != IVec2::ZERO && self.cost(self.layout.cell_at(own)).is_some();
+        let next = next.or_else(|| {
+            is_adrift().then(|| planner.stray_towards(at, self.flow.nearest_end(own)? - shift))?
+        });
+        Some(layout.to_world(next?))
     }
 }

@@ -7,7 +7,7 @@ use bevy::prelude::*;
 
 use super::Asker;
 use crate::geometry::Aabb;
-use crate::planning::{Watchlist, find_cuts, shares};
+use crate::planning::{Cause, Watchlist, find_cuts, shares};
 use crate::plugin::grids::{GridId, GridSet, GridsMut, Host, NavGrids, NavPath, PathStatus};
 use crate::plugin::links::Bridges;
 use crate::plugin::parallel::in_parallel;
@@ -74,14 +74,23 @@ pub fn cut_paths(
         cuts.extend(found.into_iter().flatten());
     }
     if std::mem::replace(&mut watched.links, bridges.changes) != bridges.changes {
-        cuts.extend(paths.iter().filter_map(|(entity, asker, _)| {
-            let home = GridId::of(asker.ticket.gist().filter(|it| it.has_links)?.floors[0]);
-            let network = grids.network(home);
-            asker
-                .record()?
-                .cut_by_links(network)
-                .map(|(segment, remnant)| (entity, segment, remnant))
-        }));
+        for (entity, mut asker, _) in &mut paths {
+            if let Some(home) = asker
+                .ticket
+                .gist()
+                .filter(|it| it.has_links)
+                .map(|it| GridId::of(it.floors[0]))
+                && let Some((record, grid)) = asker.record().zip(grids.get(home))
+                && record.has_changed_links(grids.network(home))
+            {
+                cuts.extend(
+                    record
+                        .cut_by_links(grids.network(home), grid.cell_size())
+                        .map(|(segment, remnant)| (entity, segment, remnant)),
+                );
+                asker.ticket.raise(Cause::Strayed);
+            }
+        }
     }
     cuts.sort_unstable_by_key(|&(entity, segment, _)| (entity, segment));
     cuts.dedup_by_key(|&mut (entity, ..)| entity);

@@ -84,7 +84,9 @@ pub struct Lane {
     pub link: Link,
     pub is_reversed: bool,
     pub stops: [Stop; 2],
+    /// From dock to dock, and for the link alone. They differ if an end is outside the bounds.
     pub cost: f32,
+    pub toll: f32,
 }
 
 /// The entries or the exits of all the lanes.
@@ -209,11 +211,13 @@ impl Chart {
             else {
                 continue;
             };
-            let (lane, cost) = (chart.lanes.len(), link.cost * rate);
+            let (lane, toll) = (chart.lanes.len(), link.cost * rate);
+            let cost = toll + from.dock.outlying + to.dock.outlying;
             chart.lanes.push(Lane {
                 link: *link,
                 is_reversed: false,
                 stops: [from.clone(), to.clone()],
+                toll,
                 cost,
             });
             if link.is_two_way {

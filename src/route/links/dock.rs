@@ -18,18 +18,20 @@ pub struct Dock {
     end: Spot,
     footing: DVec2,
     pub cell: IVec2,
+    /// How far, in the grid's units, an end that is outside the bounds of a map with no edge is from that cell.
+    pub outlying: f32,
     /// The ground that it depends on. `None` if that may be any.
     pub ground: Option<Aabb>,
     mark: OnceLock<Option<Waymark>>,
 }
 
 impl Dock {
-    /// `None` for an end that is outside the bounds, on closed ground or shut in.
+    /// `None` for an end that is past the edge of its map, on closed ground or shut in.
     pub fn new(planner: &Planner, end: Vec2) -> Option<Self> {
         let layout = planner.caster.layout;
         let end = layout
             .locate(end)
-            .filter(|it| layout.area().distance(it.at) <= 1.)?;
+            .filter(|it| layout.is_endless || layout.area().distance(it.at) <= 1.)?;
         let reach = planner.layer.barriers.reach - layout.margins.drift();
         let widest = Planner {
             radius: reach - layout.margins.path,
@@ -37,6 +39,21 @@ impl Dock {
             searches: None,
             ..planner.clone()
         };
+        if widest.is_outside(end.at) {
+            let (footing, cell) = (
+                widest.footing_anywhere(end.at).ok()?,
+                widest.snap(widest.gateway(end.at)?)?,
+            );
+            let outlying = layout.units(footing.distance(center(cell)));
+            return Some(Self {
+                end,
+                footing,
+                cell,
+                outlying,
+                ground: None,
+                mark: OnceLock::new(),
+            });
+        }
         let footing = widest.footing(end.at).ok()?;
         let footing = match planner.supposed.is_empty() || widest.fits(footing) {
             true => footing,
@@ -77,6 +94,7 @@ impl Dock {
             end,
             footing,
             cell,
+            outlying: 0.,
             ground: is_local.then(|| Aabb::point(end.at).grow(around)),
             mark: OnceLock::new(),
         })
@@ -109,7 +127,7 @@ impl Dock {
         let at = match self.footing == self.end.at {
             true => self.footing,
             false => planner
-                .footing(self.end.at)
+                .footing_anywhere(self.end.at)
                 .ok()
                 .filter(is_near)
                 .unwrap_or(self.footing),

@@ -9,7 +9,7 @@ use super::chart::{Chart, Lane};
 use super::itinerary::Itinerary;
 use crate::geometry::{Spot, center};
 use crate::map::{Neighbors, Profile};
-use crate::route::path::Walk;
+use crate::route::path::{Hop, Walk};
 use crate::route::steady::{distance_to, tolerable};
 use crate::route::{Earlier, Goal, NoWay, PartialReason, Path, Planner, Route};
 
@@ -175,7 +175,9 @@ impl Router<'_> {
         let path = self
             .travel(chart, start, &lanes, goal, Some((before, first)))
             .ok()?;
+        let is_same = |(&lane, hop): (&usize, &Hop)| chart.lanes[lane].link == hop.passage.link;
         let is_sure = before.same_goal
+            && lanes.iter().zip(&before.path.hops[first..]).all(is_same)
             && !(before.is_cut || before.may_improve)
             && gap <= ON_PATH
             && path.shortfall == before.path.shortfall
@@ -244,7 +246,7 @@ impl Router<'_> {
             }
             (at, crossed) = (
                 (lane.stops[1].floor, spots[1]),
-                Some((self.passage(lane, spots), lane.cost)),
+                Some((self.passage(lane, spots), lane.toll)),
             );
         }
         path.ok_or(NoWay::Unreachable)

@@ -9,7 +9,7 @@ use super::{Floor, Router};
 use crate::geometry::{Convex, Spot, center};
 use crate::route::flow::Door;
 use crate::route::{Flow, Goal, NoWay, Path, Planner};
-use crate::search::{CellPath, Field, Goals, Spill};
+use crate::search::{CellPath, Field, Goals, Leap, Spill};
 
 /// The random cells tried before all the reachable ones are listed.
 const RANDOM_TRIES: u32 = 64;
@@ -162,9 +162,23 @@ impl Router<'_> {
             };
             return self.planners.iter().enumerate().map(field).collect();
         };
+        // A field has no cells outside the bounds to lead to a link by.
+        let leaps = chart
+            .leaps(is_outward)
+            .zip(&chart.lanes)
+            .map(|(leap, lane)| {
+                if lane.cost == lane.toll {
+                    leap
+                } else {
+                    Leap {
+                        to: leap.from,
+                        ..leap
+                    }
+                }
+            });
         let (sheets, mut spill) = (
             self.sheets(),
-            Spill::new(self.planners.len(), chart.leaps(is_outward), sources),
+            Spill::new(self.planners.len(), leaps, sources),
         );
         spill.run(&sheets, limit, &[], u64::MAX);
         spill.fields(&sheets)

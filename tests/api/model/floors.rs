@@ -293,7 +293,6 @@ impl Estate {
         for link in path.links() {
             let is_it = |it: Span| {
                 Some(it.entity) == link.entity
-                    && it.cost == link.cost
                     && it.ends.map(|end| end.grid) == [link.from.grid, link.to.grid]
             };
             assert!(self.ways().any(is_it), "{context}: {link:?} is not there");

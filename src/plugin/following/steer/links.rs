@@ -27,10 +27,13 @@ impl AgentItem<'_, '_> {
     ) {
         let is_near = step.gait.is_solid
             || position.distance(walker.target) <= MOVED_OFF * step.gait.slack(grid.map());
-        if let Some(transit) = &mut memory.transit
-            && (!position.is_finite() || transit.stage == Stage::Going && (has_moved || !is_near))
-        {
-            transit.stage = Stage::Cancelled;
+        if let Some(transit) = &mut memory.transit {
+            transit.stage = match transit.stage {
+                _ if !position.is_finite() => Stage::Cancelled,
+                _ if has_moved && step.plane.grid == transit.link.to.grid => Stage::Finishing,
+                Stage::Going if has_moved || !is_near => Stage::Cancelled,
+                stage => stage,
+            };
         }
         if self.follower.paused || self.follower.fault().is_some() {
             step.gait.speed = 0.;
@@ -51,7 +54,9 @@ impl AgentItem<'_, '_> {
         grids: &NavGrids,
         grid: &NavGrid,
     ) {
-        let kept = memory.transit.take().filter(|it| Some(it.link) == link);
+        let kept = memory.transit.take().filter(|it| {
+            link.is_some_and(|new| (new.key(), new.reversed) == (it.link.key(), it.link.reversed))
+        });
         let Some(link) = link else {
             return;
         };
@@ -70,9 +75,9 @@ impl AgentItem<'_, '_> {
             _ if is_last_stretch => Stage::Nearing,
             _ => return,
         };
-        memory
-            .transit
-            .insert(kept.unwrap_or_else(|| Box::new(Transit::new(link, radius))))
-            .stage = stage;
+        let mut transit = Transit::new(link, radius);
+        kept.iter()
+            .for_each(|it| transit.traverse.take_over(&it.traverse));
+        memory.transit = Some(Box::new(Transit { stage, ..transit }));
     }
 }
