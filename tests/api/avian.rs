@@ -191,3 +191,43 @@ fn a_body_that_has_fallen_asleep_sets_off_again() {
     app.run_frames(40);
     assert_within(position(&app, agent).x, -30., 0.5);
 }
+
+#[test]
+fn an_eased_body_rides_a_ship_that_physics_moves() {
+    let mut app = Avian::app(plugin(), true);
+    let motion = (
+        RigidBody::Kinematic,
+        LinearVelocity(vec2(300., 0.)),
+        AngularVelocity(0.5),
+        TransformInterpolation,
+    );
+    let ship = app.spawn((
+        LocalGrid::new(Rect::new(-100., -50., 100., 50.), 4.),
+        motion,
+    ));
+    let body = (
+        RigidBody::Dynamic,
+        Collider::circle(6.),
+        GravityScale(0.),
+        TransformInterpolation,
+    );
+    let hand = app.spawn((
+        xy(-80., 0.),
+        body,
+        OnGrid(ship),
+        PathRequest::to(vec2(80., 0.)),
+        PathFollower::new(100.),
+    ));
+    app.run_frames(105);
+    for _ in 0..100 {
+        app.update();
+        assert_within(
+            app.ask(|all| all.locate(hand))
+                .unwrap()
+                .point
+                .distance(vec2(80., 0.)),
+            0.,
+            0.5,
+        );
+    }
+}

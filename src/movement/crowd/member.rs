@@ -3,7 +3,7 @@
 use bevy::math::Vec2;
 use bevy::platform::collections::HashMap;
 
-use super::Outlook;
+use super::{Outlook, TOUCHING};
 use crate::map::Clearance;
 use crate::movement::{Aim, State, Walker, Wall};
 
@@ -142,7 +142,9 @@ pub fn rank(members: &mut [Member], seconds: f64) {
         let disc = gatherings
             .get(&key(member))
             .map_or(ARRIVING / 2. * member.radius, |it| it.sqrt());
-        member.is_outside = !member.has_arrived && member.remaining > disc + member.radius / 2.;
+        // Nobody gets nearer than those who touch the first to arrive.
+        let rim = (disc + member.radius / 2.).max(2. * (1. + TOUCHING) * member.radius);
+        member.is_outside = !member.has_arrived && member.remaining > rim;
     }
 }
 

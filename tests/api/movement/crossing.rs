@@ -331,3 +331,55 @@ fn the_follower_of_a_field_stops_at_a_link_that_no_longer_leads_there() {
         assert_eq!(stage.status(agent), FollowerStatus::Stuck);
     }
 }
+
+#[test]
+fn a_link_that_changes_in_every_frame_is_taken_all_the_same() {
+    let changes: [fn(f32) -> NavLink; 2] = [
+        |frame| vault().with_cost(80. + frame / 100.),
+        |frame| NavLink::one_way(vec2(-50., frame), vec2(50., 0.)),
+    ];
+    for change in changes {
+        let mut stage = Stage::new(60.);
+        let (link, agent) = (
+            walled(&mut stage, vault()),
+            stage.walker(Body::Plain, START, GOAL),
+        );
+        for frame in 0..250_u8 {
+            stage.insert(link, change(frame.into()));
+            stage.step(agent);
+        }
+        stage.assert_at(agent, GOAL);
+    }
+}
+
+#[test]
+fn a_solid_body_goes_through_the_wall_at_an_even_pace() {
+    let mut stage = Stage::new(60.);
+    walled(&mut stage, vault());
+    let agent = stage.walker(Body::Dynamic, START, GOAL);
+    assert!(steps(&stage.finish(agent, 4.)).iter().all(|&it| it < 1.9));
+}
+
+#[test]
+fn one_that_the_game_puts_across_lands_beside_whoever_has_come_meanwhile() {
+    let mut field = Field::new();
+    walled(&mut field, vault().manual());
+    let agent = field.unit(START, to(GOAL));
+    until_on_link(&mut field, agent);
+    field.stander(vec2(50., 0.), RADIUS);
+    field.edit::<Crossing>(agent).finish();
+    assert_within(field.step(agent).distance(vec2(50., 0.)), 2.1 * RADIUS, 0.1);
+}
+
+#[test]
+fn a_queue_that_moves_is_not_stuck() {
+    let mut field = Field::new();
+    walled(&mut field, vault());
+    let agents = field.units(ranks(30, 6, vec2(-130., 0.), 20.), |start| {
+        to(start + vec2(600., 0.))
+    });
+    field.until(7., |field| {
+        agents.iter().all(|&it| field.position(it).x > 50.)
+    });
+    assert_eq!(field.log().stuck, []);
+}

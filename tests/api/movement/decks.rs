@@ -309,3 +309,111 @@ fn a_bare_point_is_on_the_grid_that_the_agent_was_on_when_it_was_sent() {
     stage.run(agent, 1.);
     assert_eq!(place(&mut stage, agent), (cellar, vec2(50., 0.)).into());
 }
+
+#[test]
+fn a_follower_gets_across_when_the_grid_behind_it_is_unloaded() {
+    let mut stage = Stage::new(60.);
+    let levels = [0., 800.].map(|x| stage.app.spawn((LocalGrid::new(DECK, 4.), xy(x, 0.))));
+    stage
+        .app
+        .spawn(NavLink::one_way((levels[0], Vec2::ZERO), (levels[1], Vec2::ZERO)).with_cost(100.));
+    let agent = stage.agent(
+        Body::Plain,
+        Vec2::ZERO,
+        5.,
+        PathFollower::new(100.),
+        (
+            OnGrid(levels[0]),
+            PathRequest::to(vec2(50., 0.)).on_grid(levels[1]),
+        ),
+    );
+    stage.run(agent, 0.5);
+    stage.app.edit(levels[0]).despawn();
+    stage.finish(agent, 1.);
+    assert_eq!(place(&mut stage, agent), (levels[1], vec2(50., 0.)).into());
+}
+
+#[test]
+fn a_climb_that_is_cancelled_leaves_no_height_behind() {
+    let mut stage = Stage::new(60.);
+    let floors = [0., 4.].map(|y| {
+        stage.app.spawn((
+            LocalGrid::new(DECK, 4.),
+            GridPlane::XZ,
+            Transform::from_xyz(0., y, 0.),
+        ))
+    });
+    stage
+        .app
+        .spawn(NavLink::one_way((floors[0], Vec2::ZERO), (floors[1], Vec2::ZERO)).manual());
+    let agent = stage.app.spawn((
+        OnGrid(floors[0]),
+        PathRequest::to(vec2(9., 0.)).on_grid(floors[1]),
+        PathFollower::new(100.),
+    ));
+    for order in [Crossing::cancel, Crossing::finish] {
+        stage.run(agent, 0.2);
+        stage.app.transform_mut(agent).translation.y = 2.;
+        order(&mut stage.edit(agent));
+    }
+    stage.finish(agent, 1.);
+    assert_eq!(global(&stage, agent), vec3(9., 4., 0.));
+}
+
+#[test]
+fn an_anchor_walks_to_a_door_beyond_the_bounds_and_leaves_the_room_in_place() {
+    let mut stage = Stage::new(60.);
+    let room = stage.app.spawn((LocalGrid::new(DECK, 4.), xy(5000., 0.)));
+    stage
+        .app
+        .spawn(NavLink::two_way(vec2(800., 0.), (room, vec2(-100., -100.))).with_cost(0.));
+    let agent = stage.agent(
+        Body::Plain,
+        Vec2::ZERO,
+        5.,
+        PathFollower::new(200.),
+        (GridAnchor, PathRequest::to(vec2(100., 100.)).on_grid(room)),
+    );
+    stage.finish(agent, 5.6);
+    assert_eq!(
+        (place(&mut stage, agent), stage.app.local(room).bounds()),
+        ((room, vec2(100., 100.)).into(), DECK)
+    );
+    stage.insert(agent, GridAnchor);
+    stage.step(agent);
+    assert_ne!(stage.app.local(room).bounds(), DECK);
+}
+
+#[test]
+fn the_follower_of_a_field_that_is_scrolled_away_from_arrives_and_only_once() {
+    let mut stage = Stage::new(60.);
+    let anchor = stage.app.spawn(GridAnchor);
+    stage.cuboid(vec2(-100., 0.), 10., 60.);
+    stage.app.update();
+    let field = |stage: &Stage| {
+        FollowField(
+            stage
+                .app
+                .grid()
+                .flow_field(&[Vec2::ZERO], 5.)
+                .unwrap()
+                .into(),
+        )
+    };
+    let agent = stage.agent(
+        Body::Plain,
+        vec2(-200., 0.),
+        5.,
+        PathFollower::new(100.),
+        field(&stage),
+    );
+    *stage.app.transform_mut(anchor) = xy(0., 900.);
+    let trail = stage.finish(agent, 3.);
+    stage.assert_clear(&trail, 5.);
+    stage.assert_at(agent, Vec2::ZERO);
+    *stage.app.transform_mut(anchor) = xy(0., 0.);
+    stage.step(agent);
+    stage.insert(agent, field(&stage));
+    stage.run(agent, 0.5);
+    assert_eq!(stage.log().arrivals.len(), 1);
+}
