@@ -146,7 +146,12 @@ impl Lineage<'_> {
 #[derive(SystemParam)]
 pub struct Hierarchy<'w, 's> {
     relatives: Query<'w, 's, Relative>,
-    planes: Query<'w, 's, &'static GridPlane, With<LocalGrid>>,
+    planes: Query<
+        'w,
+        's,
+        (&'static GridPlane, Option<&'static Transform>, Has<ChildOf>),
+        With<LocalGrid>,
+    >,
 }
 
 impl Hierarchy<'_, '_> {
@@ -185,7 +190,7 @@ impl Hierarchy<'_, '_> {
         let Some(grid) = lineage.iter().enumerate().find_map(grid_of) else {
             return Ok(lineage);
         };
-        let plane = self.planes.get(grid).map_err(|_| grid)?;
+        let (plane, ..) = self.planes.get(grid).map_err(|_| grid)?;
         let frame = match lineage.iter().skip(1).position(|it| it.entity == grid) {
             Some(last) if !lineage.is_looped => {
                 lineage.relatives.truncate(last + 1);
@@ -237,15 +242,36 @@ impl Hierarchy<'_, '_> {
     }
 
     pub fn position(&self, entity: Entity) -> Result<GridPoint, PathError> {
-        match self.relatives.get(entity) {
-            Ok(RelativeItem {
-                parent: None,
-                local: Some(local),
-                is_disabled: false,
-                on_grid: None,
-                ..
-            }) => Ok(local.translation.xy().into()),
-            _ => self.locate(entity).map(|(_, position)| position),
-        }
+        let own = self.relatives.get(entity).ok().filter(|it| !it.is_disabled);
+        let usual = own.and_then(
+            |own| match (own.local?.translation, own.parent, own.on_grid) {
+                (at, None, None) => Some(at.xy().into()),
+                (at, parent, on_grid) => self
+                    .usual_space(parent, on_grid)
+                    .map(|(grid, space)| (grid, space.transform_point3(at).xy()).into()),
+            },
+        );
+        usual.map_or_else(|| self.locate(entity).map(|(_, position)| position), Ok)
+    }
+
+    /// The grid of an entity, and the way there from the space of its `Transform`, if it takes no lineage to tell: the
+    /// grid is a root, and the entity is its child or a root too.
+    #[inline]
+    pub fn usual_space(
+        &self,
+        parent: Option<&ChildOf>,
+        on_grid: Option<&OnGrid>,
+    ) -> Option<(GridId, Affine3A)> {
+        let grid = parent
+            .map(ChildOf::parent)
+            .or(on_grid.map(|it| it.0))
+            .filter(|&grid| on_grid.is_none_or(|it| it.0 == grid))?;
+        let (plane, transform, _) = self.planes.get(grid).ok().filter(|it| !it.2)?;
+        let frame = if parent.is_some() {
+            plane.affine()
+        } else {
+            transform?.compute_affine() * plane.affine()
+        };
+        Some((grid.into(), frame.inverse()))
     }
 }

@@ -12,6 +12,8 @@ use crate::geometry::{Aabb, Convex, Ray, Spot};
 
 /// The most casts that the way between two points may take.
 const MOST_CASTS: u32 = 400;
+/// A cast counts as a step more for each so many cells.
+const CELLS_A_STEP: f64 = 8.;
 /// The most obstacles that a start is stepped out of.
 const MOST_SHOVES: usize = 8;
 /// How far ahead, in cells, an agent with no path looks.
@@ -132,7 +134,10 @@ impl Planner<'_> {
     /// The box round something that is in the way of a straight line. Closed ground counts as all of the bounds.
     fn blocker(&self, from: DVec2, to: DVec2) -> Option<Aabb> {
         let (ray, layout) = (Ray::new(from, to), self.caster.layout);
-        self.spend(1, 0);
+        self.spend(
+            1 + (ray.length.min(layout.extent.length()) / CELLS_A_STEP) as u64,
+            0,
+        );
         let obstacle = self.caster.along(&ray, self.reach, |part| {
             match part.shape.hits(&ray, self.reach) {
                 true => ControlFlow::Break(part.shape.bounds().grow(self.reach)),

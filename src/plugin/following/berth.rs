@@ -35,8 +35,17 @@ pub fn discharge(removed: OnRemove<(OnGrid, PathFollower)>, mut commands: Comman
     commands.entity(removed.entity).try_remove::<Berth>();
 }
 
-type Riders<'w, 's> =
-    Query<'w, 's, (Entity, &'static mut Berth, &'static PathFollower), With<OnGrid>>;
+type Riders<'w, 's> = Query<
+    'w,
+    's,
+    (
+        Entity,
+        &'static mut Berth,
+        &'static PathFollower,
+        &'static OnGrid,
+        Has<ChildOf>,
+    ),
+>;
 
 /// Between fixed steps it leaves alone those that are being eased from one to the next, which any write would stop.
 pub fn carry_riders<const IN_STEP: bool>(
@@ -44,14 +53,26 @@ pub fn carry_riders<const IN_STEP: bool>(
     grids: NavGrids,
     mut places: ParamSet<(Hierarchy, Query<&mut Transform>)>,
 ) {
-    for (entity, mut berth, follower) in &mut riders {
+    let mut last = None::<(GridId, Option<Affine3A>)>;
+    for (entity, mut berth, follower, &OnGrid(grid), is_child) in &mut riders {
+        let known = last.filter(|it| it.0 == grid.into());
+        let &mut (grid, frame) =
+            last.insert(known.unwrap_or_else(|| (grid.into(), grids.frame(grid.into()))));
+        let of_root = Some(grid).zip(frame);
+        if !IN_STEP && !is_child && berth.seen == of_root {
+            continue;
+        }
         let at = places.p1().get(entity).ok().map(|it| it.translation);
         if IN_STEP {
             berth.stepped_to = at;
         } else if berth.stepped_to.is_some() && berth.stepped_to != at {
             continue;
         }
-        let now = lie_of_grid(entity, &places.p0(), &grids);
+        let now = if is_child {
+            lie_of_grid(entity, &places.p0(), &grids)
+        } else {
+            of_root
+        };
         if let Some(((grid, new), (last, old))) = now.zip(std::mem::replace(&mut berth.seen, now))
             && grid == last
             && new != old

@@ -3,8 +3,7 @@
 use bevy::math::{Affine2, Affine3A, Vec3A};
 use bevy::prelude::*;
 
-use crate::plugin::grids::{GridId, GridPoint, NavGrids};
-use crate::plugin::hierarchy::Hierarchy;
+use crate::plugin::grids::GridId;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Plane {
@@ -23,16 +22,6 @@ fn flat(point: Vec3A, is_xz: bool) -> Vec2 {
 }
 
 impl Plane {
-    /// An entity that is under a loop of parents, or on a grid that is gone, has none.
-    pub fn of(entity: Entity, at: Vec3, hierarchy: &Hierarchy, grids: &NavGrids) -> Option<Self> {
-        let (lineage, GridPoint { grid, .. }) = hierarchy.locate(entity).ok()?;
-        Some(Self::new(
-            (grid, grids.frame(grid)?),
-            lineage.space(1).unwrap_or_default(),
-            at,
-        ))
-    }
-
     /// `frame` leads from the grid to the world, and `parent` from the space of a transform to the grid.
     pub fn new((grid, frame): (GridId, Affine3A), parent: Affine3A, at: Vec3) -> Self {
         let area = |axis: Vec3A| parent.x_axis.xy().perp_dot(axis.xy()).abs();

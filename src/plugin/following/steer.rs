@@ -39,7 +39,7 @@ pub struct Agent {
     path: Option<Ref<'static, NavPath>>,
     orders: Orders,
     avoidance: Option<&'static Avoidance>,
-    is_on_grid: Has<OnGrid>,
+    on_grid: Option<&'static OnGrid>,
     march: Option<&'static March>,
 }
 
@@ -188,16 +188,17 @@ impl AgentItem<'_, '_> {
 
     /// Under a loop of parents, or on a grid that is gone, an entity is nowhere, unless it is on a link to another.
     fn plane(&self, memory: &Memory, agents: &Agents, grids: &NavGrids) -> Plane {
-        if self.parent.is_none() && !self.is_on_grid {
+        if self.parent.is_none() && self.on_grid.is_none() {
             return Plane::default();
         }
-        Plane::of(
-            self.entity,
-            self.transform.translation,
-            &agents.hierarchy,
-            grids,
-        )
-        .or_else(|| {
+        let any = || {
+            agents
+                .hierarchy
+                .locate(self.entity)
+                .ok()
+                .map(|(line, at)| (at.grid, line.space(1).unwrap_or_default()))
+        };
+        let beyond = || {
             let far = memory
                 .transit
                 .as_ref()
@@ -205,11 +206,21 @@ impl AgentItem<'_, '_> {
                 .link
                 .to
                 .grid;
-            grids
-                .frame(far)
-                .map(|frame| Plane::new((far, frame), frame.inverse(), self.transform.translation))
-        })
-        .unwrap_or(Plane {
+            Some((far, grids.frame(far)?.inverse()))
+        };
+        let space = agents
+            .hierarchy
+            .usual_space(self.parent, self.on_grid)
+            .or_else(any)
+            .or_else(beyond);
+        let plane = space.and_then(|(grid, parent)| {
+            Some(Plane::new(
+                (grid, grids.frame(grid)?),
+                parent,
+                self.transform.translation,
+            ))
+        });
+        plane.unwrap_or(Plane {
             parent: Affine2::NAN,
             ..default()
         })

@@ -5,12 +5,13 @@ use bevy_navgrid::prelude::*;
 use super::{Context, Section};
 use crate::{
     field::{AGENT_RADIUS, Field, placed},
+    motion::{SPEED, send_on},
     stage::{Frames, SECOND, Stage},
 };
 
 pub const SECTION: Section = Section {
     name: "grids",
-    about: "a frame with 100 grids that nobody uses, and with 100 ships under sail",
+    about: "followers on a local grid, 100 grids that nobody uses, and 100 ships under sail",
     run,
 };
 
@@ -62,7 +63,40 @@ fn fleet(has_grids: bool, is_sailing: bool) -> Result<Stage> {
     Ok(stage)
 }
 
+/// 5,000 followers on the standard field, which is the resource's or else a local grid that they are put on.
+fn walkers(put: Option<fn(&mut EntityWorldMut, Entity)>) -> Result<Stage> {
+    let field = Field::standard();
+    let (mut stage, mut places) = (Stage::new(&field, 0), field.places(AGENT_RADIUS)?);
+    let agents = stage.spawn_agents(&places.pairs(5000));
+    let world = stage
+        .0
+        .insert_resource(places)
+        .add_observer(send_on)
+        .world_mut();
+    let floor = put
+        .zip(put.map(|_| field.grid()).transpose()?)
+        .map(|(put, grid)| (put, world.spawn(LocalGrid::from(grid)).id()));
+    for agent in agents {
+        let mut agent = world.entity_mut(agent);
+        floor.inspect(|&(put, floor)| put(&mut agent, floor));
+        agent.insert(PathFollower::new(SPEED));
+    }
+    stage.run(5 * SECOND);
+    Ok(stage)
+}
+
 fn run(context: &mut Context) -> Result<()> {
+    let mut tagged = walkers(Some(|agent, floor| _ = agent.insert(OnGrid(floor))))?;
+    let mut aboard = walkers(Some(|agent, floor| _ = agent.insert(ChildOf(floor))))?;
+    let [main, others @ ..] = Frames::in_turns([&mut walkers(None)?, &mut tagged, &mut aboard], 5);
+    main.print("5,000 followers on the resource");
+    for (frames, what) in others.iter().zip(["with OnGrid", "as a grid's children"]) {
+        context.verdicts.at_most(
+            &format!("their frame {what}, times that"),
+            frames.times().mean() / main.times().mean(),
+            1.5,
+        );
+    }
     for (is_sailing, what, most) in [
         (false, "an unused grid", 1.),
         (true, "a sailing ship with ten requests", 5.),
