@@ -4,7 +4,7 @@ use bevy::math::{IVec2, Vec4};
 
 /// The groups of four places of which some have a hub, and their costs to it.
 #[derive(Clone, Default)]
-struct Listing {
+struct Roster {
     groups: Vec<u16>,
     costs: Vec<Vec4>,
 }
@@ -14,9 +14,9 @@ pub struct Gazetteer {
     pub cells: Vec<IVec2>,
     /// How many of those have been listed.
     pub listed: usize,
-    /// For each hub the number of its listing, of which the first is empty.
+    /// For each hub the number of its roster, of which the first is empty.
     numbers: Vec<u16>,
-    listings: Vec<Listing>,
+    rosters: Vec<Roster>,
 }
 
 impl Gazetteer {
@@ -26,7 +26,7 @@ impl Gazetteer {
             cells,
             listed: 0,
             numbers: Vec::new(),
-            listings: vec![Listing::default()],
+            rosters: vec![Roster::default()],
         }
     }
 
@@ -35,11 +35,11 @@ impl Gazetteer {
         for (hub, cost) in label.map(|(hub, cost)| (usize::from(hub), cost as f32)) {
             self.numbers.resize(self.numbers.len().max(hub + 1), 0);
             if self.numbers[hub] == 0 {
-                self.numbers[hub] = self.listings.len() as u16;
-                self.listings.push(Listing::default());
+                self.numbers[hub] = self.rosters.len() as u16;
+                self.rosters.push(Roster::default());
             }
-            let (Listing { groups, costs }, group) = (
-                &mut self.listings[usize::from(self.numbers[hub])],
+            let (Roster { groups, costs }, group) = (
+                &mut self.rosters[usize::from(self.numbers[hub])],
                 (self.listed / 4) as u16,
             );
             if groups.last() != Some(&group) {
@@ -58,7 +58,7 @@ impl Gazetteer {
             self.numbers.get(usize::from(hub)).map_or(0, |&it| it),
             Vec4::splat(cost as f32),
         );
-        let Listing { groups, costs } = &self.listings[usize::from(number)];
+        let Roster { groups, costs } = &self.rosters[usize::from(number)];
         for (&group, &rest) in groups.iter().zip(costs) {
             let least = &mut distances[usize::from(group)];
             *least = least.min(rest + cost);
