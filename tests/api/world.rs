@@ -14,6 +14,16 @@ use files::{GameWorld, WARP_COST};
 const CELL_SIZE: f32 = 16.;
 const RADIUS: f32 = 6.;
 
+fn move_warps(app: &mut App, grids: &[Entity], reference: &Reference) {
+    let world = app.world_mut();
+    let old = Vec::from_iter(world.query_filtered::<Entity, With<NavLink>>().iter(world));
+    old.into_iter().for_each(|it| _ = world.despawn(it));
+    let center = |(number, cell): Node| (grids[number], (cell.as_vec2() + 0.5) * CELL_SIZE);
+    for &(from, to, cost) in &reference.ways {
+        world.spawn(NavLink::one_way(center(from), center(to)).with_cost(cost));
+    }
+}
+
 #[test]
 #[ignore = "needs GAME_WORLD, a folder with a file of outlines and warps for each map"]
 fn routes_across_a_whole_game_are_the_cheapest() {
@@ -55,11 +65,27 @@ fn routes_across_a_whole_game_are_the_cheapest() {
             WARP_COST,
         )
     }));
-    let places = Vec::from_iter(world.places.iter().step_by(70).filter_map(|&it| node(it)));
+    // From a cell that is a pocket, a path may see a way out that no step takes.
+    let has_room = |&((number, cell), _): &(Node, Vec2)| {
+        (0..9).all(|it| reference.is_free((number, cell + ivec2(it % 3, it / 3) - 1)))
+    };
+    let places = Vec::from_iter(
+        world
+            .places
+            .iter()
+            .step_by(50)
+            .filter_map(|&it| node(it))
+            .filter(has_room),
+    );
     reference.ways = ways;
 
     let (mut complete, mut longest) = (0, 0);
-    for &(start, from) in places.iter().step_by(places.len() / 8) {
+    for (number, &(start, from)) in places.iter().step_by(places.len() / 16).enumerate() {
+        // A path goes to each warp's exact ends, and the reference to their cells. Halfway they are made the same.
+        let slack_a_warp = if number < 8 { 4. * CELL_SIZE } else { 0. };
+        if number == 8 {
+            move_warps(&mut app, &ids, &reference);
+        }
         let costs = reference.costs_from(&[start]);
         let agents = Vec::from_iter(places.iter().map(|&((number, _), to)| {
             app.spawn((
@@ -93,8 +119,7 @@ fn routes_across_a_whole_game_are_the_cheapest() {
                     );
                     assert_sound(path, |id| all.get(id).unwrap(), &options, &context);
                 }
-                // A path goes to each warp's exact ends, and the reference to their cells.
-                let slack = 1. + 2. * CELL_SIZE * stepped.links().len() as f32;
+                let slack = 0.5 + slack_a_warp * stepped.links().len() as f32;
                 if let Some(&cost) = costs.get(&goal) {
                     assert!(
                         (stepped.cost() - cost).abs() <= slack && requested.cost() <= cost + slack,

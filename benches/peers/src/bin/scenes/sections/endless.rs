@@ -1,5 +1,5 @@
 use anyhow::Result;
-use bevy::prelude::*;
+use bevy::{platform::collections::HashSet, prelude::*};
 use bevy_navgrid::prelude::*;
 
 use super::{Context, Section};
@@ -22,14 +22,11 @@ const STEP: Vec2 = vec2(0.4, 0.15);
 #[derive(Component)]
 struct Chunk(IVec2);
 
+type Player<'w, 's> = Single<'w, 's, &'static mut Transform, With<GridAnchor>>;
+
 /// Keeps the chunks within `reach` of the player, and spawns at most two in a frame.
-fn stream(
-    reach: i32,
-) -> impl FnMut(Single<&mut Transform, With<GridAnchor>>, Query<(Entity, &Chunk)>, Commands) {
-    let (pattern, mut loaded) = (
-        Field::scattered(CHUNK),
-        bevy::platform::collections::HashSet::new(),
-    );
+fn stream(reach: i32) -> impl FnMut(Player, Query<(Entity, &Chunk)>, Commands) {
+    let (pattern, mut loaded) = (Field::scattered(CHUNK), HashSet::new());
     move |mut player, chunks, mut commands| {
         player.translation += STEP.extend(0.);
         let around = IRect::from_center_half_size(
