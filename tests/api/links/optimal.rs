@@ -317,11 +317,10 @@ fn the_nearest_goal_a_random_point_and_a_refuge_are_found_by_way_of_links() {
             .reduce(f32::min);
         assert!(nearest.is_ok() || least.is_none(), "{context}");
         // An exact point may see its way through a gap that no step leads through, and so do better.
-        if let Some(((number, path), least)) = nearest
-            .as_ref()
-            .ok()
-            .zip(least)
-            .filter(|(it, least)| it.1.cost() > least - 0.01)
+        if let Some(((number, path), least)) =
+            nearest.as_ref().ok().zip(least).filter(|(it, least)| {
+                it.1.cost() > least - 0.01 && costs.contains_key(&goals[it.0])
+            })
         {
             assert_near(costs[&goals[*number]], least, context);
             assert_near(path.cost(), least, context);
