@@ -13,6 +13,7 @@ pub mod links;
 pub mod obstacles;
 mod parallel;
 pub mod physics;
+mod reports;
 pub mod requests;
 mod seldom;
 mod triggers;

@@ -179,6 +179,16 @@ impl Layout {
         point.cmpge(DVec2::ZERO).all() && point.cmple(self.extent).all()
     }
 
+    /// Whether a point is more than a cell past the edge, if there is one.
+    pub fn is_off_the_edge(&self, point: DVec2) -> bool {
+        !self.is_endless && self.area().distance(point) > 1.
+    }
+
+    /// Whether any of some world points is outside the bounds of a map that has no edge.
+    pub fn is_left_by(&self, points: &[Vec2]) -> bool {
+        self.is_endless && !points.iter().all(|&it| self.bounds.contains(it))
+    }
+
     /// Cells go on outside the bounds for this.
     pub fn are_in_one_cell(&self, a: Vec2, b: Vec2) -> bool {
         // `floor` is a slow call, and the offset makes cutting off the fraction do the same.

@@ -225,16 +225,9 @@ impl Walker {
             // What it had meant to do stands, so that it knows itself to be held up.
             (self.target, self.speed) =
                 (self.position.lerp(self.target, share), self.speed * share);
-            self.state = if share < CREEP {
-                State::Waiting
-            } else {
-                self.state
-            };
-            self.target = if share < CREEP {
-                self.position
-            } else {
-                self.target
-            };
+            if share < CREEP {
+                (self.state, self.target) = (State::Waiting, self.position);
+            }
         }
     }
 

@@ -271,11 +271,11 @@ impl Record {
             // The agent has left the map that the stamp is of.
             return has_opened;
         }
-        let is_inside = |path: &Path| {
-            !layout.is_endless || path.points.iter().all(|&it| layout.bounds.contains(it))
-        };
         let is_plain_walk = |path: &&Path| {
-            path.shortfall.is_none() && !path.escapes() && !self.is_shut_in() && is_inside(path)
+            path.shortfall.is_none()
+                && !path.escapes()
+                && !self.is_shut_in()
+                && !layout.is_left_by(&path.points)
         };
         let Some(path) = self.answer.as_ref().ok().filter(is_plain_walk) else {
             return map.changes.revision != began.revision || has_opened;

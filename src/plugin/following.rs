@@ -287,8 +287,13 @@ impl Step {
 }
 
 impl Memory {
+    /// The link that it has entered.
+    fn crossing(&self) -> Option<&Transit> {
+        self.transit.as_deref().filter(|it| it.has_entered())
+    }
+
     fn is_crossing(&self) -> bool {
-        self.transit.as_ref().is_some_and(|it| it.has_entered())
+        self.crossing().is_some()
     }
 }
 

@@ -155,11 +155,18 @@ pub struct Hierarchy<'w, 's> {
 }
 
 impl Hierarchy<'_, '_> {
+    /// An entity and its ancestors, nearest first.
+    fn line(&self, entity: Entity) -> impl Iterator<Item = RelativeItem<'_, '_>> {
+        let parent = |child: &RelativeItem| self.relatives.get(child.parent?.parent()).ok();
+        std::iter::successors(self.relatives.get(entity).ok(), parent).take(MAX_DEPTH)
+    }
+
     /// `None` if the entity is gone.
     pub fn lineage(&self, entity: Entity, source: Source) -> Option<Lineage<'_>> {
-        let parent = |child: &RelativeItem| self.relatives.get(child.parent?.parent()).ok();
-        let relatives = std::iter::successors(Some(self.relatives.get(entity).ok()?), parent);
-        let mut relatives: SmallVec<_> = relatives.take(MAX_DEPTH).collect();
+        let mut relatives: SmallVec<_> = self.line(entity).collect();
+        if relatives.is_empty() {
+            return None;
+        }
         let is_looped = relatives.len() == MAX_DEPTH;
         if is_looped {
             let mut seen = EntityHashSet::new();
@@ -235,10 +242,7 @@ impl Hierarchy<'_, '_> {
 
     /// Whether an entity or one of its ancestors is disabled.
     pub fn is_disabled(&self, entity: Entity) -> bool {
-        let line = std::iter::successors(self.relatives.get(entity).ok(), |it| {
-            self.relatives.get(it.parent?.parent()).ok()
-        });
-        line.take(MAX_DEPTH).any(|it| it.is_disabled)
+        self.line(entity).any(|it| it.is_disabled)
     }
 
     pub fn position(&self, entity: Entity) -> Result<GridPoint, PathError> {

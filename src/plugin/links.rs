@@ -3,8 +3,6 @@
 mod bridges;
 mod link;
 
-use std::mem::discriminant;
-
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
@@ -17,6 +15,7 @@ use super::grids::{
 };
 use super::group::PathfindingSystems::Obstacles;
 use super::hierarchy::Hierarchy;
+use super::reports::is_news;
 use super::seldom::at_once;
 use super::triggers::{OnInsert, OnRemove};
 use crate::route::{Link, LinkKey};
@@ -93,10 +92,7 @@ fn read_links<const OUT_OF_TURN: bool>(
         sound.extend(last.link);
         if let Err(error) = outcome
             && !OUT_OF_TURN
-            && last
-                .reported
-                .replace(error)
-                .is_none_or(|known| discriminant(&known) != discriminant(&error))
+            && is_news(&mut last.reported, error)
         {
             warn!("the link of {entity}: {error}");
             commands.trigger(LinkWarning { entity, error });

@@ -3,8 +3,6 @@
 mod members;
 mod roles;
 
-use std::mem::discriminant;
-
 use bevy::ecs::entity::{Entities, EntityHashMap};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
@@ -17,6 +15,7 @@ use super::grids::{
 };
 use super::hierarchy::Source;
 use super::physics::{NavShape, ShapeStructure};
+use super::reports::is_news;
 use super::requests::{Chase, PathRequest};
 use super::triggers::{OnInsert, OnRemove};
 use crate::error::ObstacleError;
@@ -209,8 +208,7 @@ fn read_shapes<const OUT_OF_TURN: bool>(
         changed.extend((changed.last() != Some(&id)).then_some(id));
         if let Some((error, reported)) = track(grid.bypass_change_detection(), entity, reading)
             && !OUT_OF_TURN
-            // A fault that holds a NaN is not equal to itself.
-            && reported.replace(error).is_none_or(|known| discriminant(&known) != discriminant(&error))
+            && is_news(reported, error)
         {
             warn!("the shape of {entity}: {error}");
             commands.trigger(ObstacleWarning { entity, error });

@@ -90,7 +90,7 @@ impl AvoiderItem<'_, '_> {
         } = &**state;
         let (gait, radius) = (&step.gait, step.room(self.avoidance));
         let fixed = || (step.plane.grid, Member::fixed(walker.position, radius));
-        if let Some(transit) = memory.transit.as_ref().filter(|it| it.has_entered()) {
+        if let Some(transit) = memory.crossing() {
             let claim = transit.traverse.claim().map(|(place, radius)| {
                 (
                     transit.link.to.grid,

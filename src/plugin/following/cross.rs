@@ -211,7 +211,7 @@ impl TravellerReadOnlyItem<'_, '_> {
                 },
             ));
         };
-        if let Some(transit) = memory.transit.as_ref().filter(|it| it.has_entered()) {
+        if let Some(transit) = memory.crossing() {
             return transit.claim(Vec2::ZERO);
         }
         let is_on_its_way =

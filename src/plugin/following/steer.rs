@@ -200,9 +200,8 @@ impl AgentItem<'_, '_> {
         };
         let beyond = || {
             let far = memory
-                .transit
-                .as_ref()
-                .filter(|it| it.has_entered() && self.parent.is_none())?
+                .crossing()
+                .filter(|_| self.parent.is_none())?
                 .link
                 .to
                 .grid;

@@ -249,8 +249,9 @@ impl NavGrid {
     pub(super) fn check_end(&self, end: Vec2) -> Result<(), LinkError> {
         let layout = self.layout();
         let at = layout.locate(end).ok_or(LinkError::InvalidEnd(end))?.at;
-        (layout.is_endless || layout.area().distance(at) <= 1.)
-            .then_some(())
-            .ok_or(LinkError::EndOutside(end))
+        if layout.is_off_the_edge(at) {
+            return Err(LinkError::EndOutside(end));
+        }
+        Ok(())
     }
 }

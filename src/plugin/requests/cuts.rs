@@ -81,11 +81,12 @@ pub fn cut_paths(
                 .filter(|it| it.has_links)
                 .map(|it| GridId::of(it.floors[0]))
                 && let Some((record, grid)) = asker.record().zip(grids.get(home))
-                && record.has_changed_links(grids.network(home))
+                && let network = grids.network(home)
+                && record.has_changed_links(network)
             {
                 cuts.extend(
                     record
-                        .cut_by_links(grids.network(home), grid.cell_size())
+                        .cut_by_links(network, grid.cell_size())
                         .map(|(segment, remnant)| (entity, segment, remnant)),
                 );
                 asker.ticket.raise(Cause::Strayed);

@@ -62,6 +62,13 @@ impl Edition {
     }
 }
 
+/// Each map's edition, with its revision.
+fn editions(planners: &[Planner]) -> impl Iterator<Item = (Edition, u64)> {
+    planners
+        .iter()
+        .map(|it| (Edition::of(it), it.atlas.0.map.changes.revision))
+}
+
 /// One end of a lane.
 #[derive(Clone)]
 pub struct Stop {
@@ -191,12 +198,9 @@ impl Chart {
         profile: &Profile,
         earlier: Option<&Self>,
     ) -> Self {
-        let editions = planners
-            .iter()
-            .map(|it| (Edition::of(it), it.atlas.0.map.changes.revision));
         let mut chart = Self {
             links: Some(network.revision),
-            editions: editions.collect(),
+            editions: editions(planners).collect(),
             ..Self::default()
         };
         for link in network
@@ -308,10 +312,7 @@ impl Chart {
     }
 
     pub fn is_current(&self, network: &Network, planners: &[Planner]) -> bool {
-        let editions = planners
-            .iter()
-            .map(|it| (Edition::of(it), it.atlas.0.map.changes.revision));
-        self.links == Some(network.revision) && editions.eq(self.editions.iter().copied())
+        self.links == Some(network.revision) && editions(planners).eq(self.editions.iter().copied())
     }
 
     pub fn lane(&self, key: LinkKey, is_reversed: bool) -> Option<usize> {

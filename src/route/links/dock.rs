@@ -31,7 +31,7 @@ impl Dock {
         let layout = planner.caster.layout;
         let end = layout
             .locate(end)
-            .filter(|it| layout.is_endless || layout.area().distance(it.at) <= 1.)?;
+            .filter(|it| !layout.is_off_the_edge(it.at))?;
         let reach = planner.layer.barriers.reach - layout.margins.drift();
         let widest = Planner {
             radius: reach - layout.margins.path,

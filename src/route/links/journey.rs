@@ -139,9 +139,7 @@ impl Router<'_> {
                 path.cost,
             ) && least() < planner.caster.layout.cells(path.cost)
         };
-        !way.lanes.is_empty()
-            && (path.shortfall.is_some() || could_be_less())
-            && planner.has_way(from, goal)
+        (path.shortfall.is_some() || could_be_less()) && planner.has_way(from, goal)
     }
 
     /// The lanes that are left of an earlier path, the path by them, and whether nothing could have bettered it.
@@ -377,8 +375,7 @@ impl Planner<'_> {
             points.map(|&point| layout.to_grid(point)).collect()
         };
         let is_last = number == path.hops.len();
-        let is_inside = !layout.is_endless || points.iter().all(|&it| layout.bounds.contains(it));
-        (floor == self.floor && is_inside).then(|| Earlier {
+        (floor == self.floor && !layout.is_left_by(points)).then(|| Earlier {
             route: Route {
                 points: on_free_ground(points),
                 grid_points: on_free_ground(grid_points),
