@@ -12,11 +12,6 @@ use crate::support::backend::{Backend, for_each_backend};
 use crate::support::judge::{Wall, assert_clear, assert_within};
 use crate::support::linked::walks;
 
-const DECK: Rect = Rect {
-    min: Vec2::splat(-120.),
-    max: Vec2::splat(120.),
-};
-
 for_each_backend!(
     a_ship_sails_and_turns_and_its_crew_solves_nothing_again,
     a_shape_is_on_one_grid_and_follows_a_change_of_grid

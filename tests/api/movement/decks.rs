@@ -5,13 +5,8 @@ use bevy_navgrid::prelude::*;
 
 use super::field::{Field, RADIUS, attack, ranks, to};
 use super::stage::{Body, Stage, each_way, steps};
-use crate::support::app::{TestApp, at, xy};
+use crate::support::app::{DECK, TestApp, at, xy};
 use crate::support::judge::assert_within;
-
-const DECK: Rect = Rect {
-    min: Vec2::splat(-120.),
-    max: Vec2::splat(120.),
-};
 
 fn global(stage: &Stage, entity: Entity) -> Vec3 {
     stage.get::<GlobalTransform>(entity).translation()
@@ -19,6 +14,17 @@ fn global(stage: &Stage, entity: Entity) -> Vec3 {
 
 fn place(stage: &mut Stage, entity: Entity) -> GridPoint {
     stage.app.ask(|all| all.locate(entity)).unwrap()
+}
+
+/// Two floors of a 3D game, one this far above the other.
+fn storeys(stage: &mut Stage, height: f32) -> [Entity; 2] {
+    [0., height].map(|y| {
+        stage.app.spawn((
+            LocalGrid::new(DECK, 4.),
+            GridPlane::XZ,
+            Transform::from_xyz(0., y, 0.),
+        ))
+    })
 }
 
 #[test]
@@ -172,13 +178,7 @@ fn agents_avoid_only_those_on_their_own_grid() {
 #[test]
 fn a_follower_in_a_3d_game_walks_along_x_and_z_and_climbs_to_the_next_floor() {
     let mut stage = Stage::new(60.);
-    let floors = [0., 30.].map(|y| {
-        stage.app.spawn((
-            LocalGrid::new(DECK, 4.),
-            GridPlane::XZ,
-            Transform::from_xyz(0., y, 0.),
-        ))
-    });
+    let floors = storeys(&mut stage, 30.);
     stage.app.spawn(NavLink::two_way(
         (floors[0], Vec2::ZERO),
         (floors[1], vec2(40., 0.)),
@@ -336,13 +336,7 @@ fn a_follower_gets_across_when_the_grid_behind_it_is_unloaded() {
 #[test]
 fn a_climb_that_is_cancelled_leaves_no_height_behind() {
     let mut stage = Stage::new(60.);
-    let floors = [0., 4.].map(|y| {
-        stage.app.spawn((
-            LocalGrid::new(DECK, 4.),
-            GridPlane::XZ,
-            Transform::from_xyz(0., y, 0.),
-        ))
-    });
+    let floors = storeys(&mut stage, 4.);
     stage
         .app
         .spawn(NavLink::one_way((floors[0], Vec2::ZERO), (floors[1], Vec2::ZERO)).manual());

@@ -18,6 +18,12 @@ pub const BOUNDS: Rect = Rect {
     max: Vec2::splat(250.),
 };
 
+/// The bounds of a further grid.
+pub const DECK: Rect = Rect {
+    min: Vec2::splat(-120.),
+    max: Vec2::splat(120.),
+};
+
 /// The plugin over [`BOUNDS`], with cells of size 5.
 pub fn plugin() -> PathfindingPlugin {
     PathfindingPlugin::new(BOUNDS, 5.)
